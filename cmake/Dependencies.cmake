@@ -1,0 +1,41 @@
+# Finds the libraries and sets public_dependencies, private_dependencies and common_headers.
+
+foreach(prefix $ENV{PETSC_DIR} $ENV{SLEPC_DIR})
+  list(PREPEND CMAKE_PREFIX_PATH ${prefix}/$ENV{PETSC_ARCH} ${prefix})
+endforeach()
+
+set(MPI_CXX_SKIP_MPICXX ON)
+set(HDF5_PREFER_PARALLEL ON)
+find_package(MPI REQUIRED COMPONENTS CXX)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(SLEPC REQUIRED IMPORTED_TARGET SLEPc>=3.18 PETSc>=3.18)
+find_package(HDF5 REQUIRED COMPONENTS C)
+find_package(LAPACK REQUIRED)
+find_package(Eigen3 REQUIRED NO_MODULE)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(date REQUIRED)
+
+# A library that ships no usable CMake or pkg-config file.
+function(backcast_find target header library)
+  find_path(${target}_INCLUDE_DIR ${header} PATH_SUFFIXES suitesparse REQUIRED)
+  find_library(${target}_LIBRARY ${library} REQUIRED)
+  add_library(${target} INTERFACE IMPORTED)
+  target_include_directories(${target} INTERFACE ${${target}_INCLUDE_DIR})
+  target_link_libraries(${target} INTERFACE ${${target}_LIBRARY})
+endfunction()
+
+backcast_find(Cerf cerf.h cerf)
+backcast_find(Cholmod cholmod.h cholmod)
+backcast_find(Csv csv.h csv)
+backcast_find(Lapacke lapacke.h lapacke)
+backcast_find(Matio matio.h matio)
+backcast_find(Muparser muParser.h muparser)
+
+set(public_dependencies PkgConfig::SLEPC MPI::MPI_CXX Eigen3::Eigen fmt::fmt
+                        nlohmann_json::nlohmann_json)
+# Parallel HDF5 comes before matio, which may bring a serial one.
+set(private_dependencies HDF5::HDF5 LAPACK::LAPACK date::date Cerf Cholmod Csv Lapacke Matio
+                         Muparser)
+set(common_headers <Eigen/Core> <Eigen/SparseCore> <fmt/format.h> <petscksp.h> <filesystem>
+                   <functional> <map> <memory> <optional> <span>)

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "backcast/linalg/block.hpp"
+#include "backcast/petsc/handle.hpp"
+
+namespace backcast {
+
+/// The dynamics E (x - rest)' = A (x - rest) and the outputs C x, distributed by rows.
+struct System {
+  OwnedMat a;
+  OwnedMat e;  ///< never null: the identity if the model has none
+  OwnedMat b;  ///< the inputs of a matrix model, or null
+  Functionals sensors;
+  std::vector<std::string> sensor_names;
+  Vector rest;  ///< this rank's rows of the steady state; zero without sources or boundary values
+  bool definite_e = false;  ///< E is symmetric positive definite
+  bool symmetric = false;   ///< and A is symmetric too, so that the spectrum is real
+  bool decaying = false;    ///< and known to be negative semidefinite
+
+  [[nodiscard]] MPI_Comm comm() const { return comm_of(a); }
+};
+
+}  // namespace backcast
