@@ -11,14 +11,6 @@ int blas_size(Index size) { return static_cast<int>(size); }
 
 int blas_stride(Index stride) { return static_cast<int>(std::max<Index>(stride, 1)); }
 
-void multiply_into(Eigen::Ref<Block>& target, double keep, double weight, const BlockView& block,
-                   const Matrix& small) {
-  cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasTrans, blas_size(block.rows()),
-              blas_size(small.cols()), blas_size(small.rows()), weight, block.data(),
-              blas_stride(block.outerStride()), small.data(), blas_stride(small.rows()), keep,
-              target.data(), blas_stride(target.outerStride()));
-}
-
 }  // namespace
 
 void sum_in_place(MPI_Comm comm, Matrix& matrix) {
@@ -33,28 +25,32 @@ void broadcast(MPI_Comm comm, Matrix& matrix) {
   broadcast(comm, std::span(matrix.data(), static_cast<std::size_t>(matrix.size())));
 }
 
+void add_inner(Eigen::Ref<Matrix> target, const BlockView& a, const BlockView& b) {
+  if (a.size() == 0 || b.size() == 0) return;
+  cblas_dgemm(CblasColMajor, CblasNoTrans, CblasTrans, blas_size(a.cols()), blas_size(b.cols()),
+              blas_size(a.rows()), 1, a.data(), blas_stride(a.outerStride()), b.data(),
+              blas_stride(b.outerStride()), 1, target.data(), blas_stride(target.outerStride()));
+}
+
+void add_product(Eigen::Ref<Block> target, const BlockView& block, const BlockView& small) {
+  if (block.size() == 0 || small.size() == 0) return;
+  cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, blas_size(block.rows()),
+              blas_size(small.cols()), blas_size(small.rows()), 1, block.data(),
+              blas_stride(block.outerStride()), small.data(), blas_stride(small.outerStride()), 1,
+              target.data(), blas_stride(target.outerStride()));
+}
+
 Matrix inner(MPI_Comm comm, const BlockView& a, const BlockView& b) {
   Matrix result = Matrix::Zero(a.cols(), b.cols());
-  if (a.size() > 0 && b.size() > 0) {
-    cblas_dgemm(CblasColMajor, CblasNoTrans, CblasTrans, blas_size(a.cols()), blas_size(b.cols()),
-                blas_size(a.rows()), 1, a.data(), blas_stride(a.outerStride()), b.data(),
-                blas_stride(b.outerStride()), 0, result.data(), blas_stride(a.cols()));
-  }
+  add_inner(result, a, b);
   sum_in_place(comm, result);
   return result;
 }
 
 Block combine(const BlockView& block, const Matrix& small) {
-  if (block.size() == 0 || small.size() == 0) return Block::Zero(block.rows(), small.cols());
-  Block result(block.rows(), small.cols());
-  Eigen::Ref<Block> target = result;
-  multiply_into(target, 0, 1, block, small);
+  Block result = Block::Zero(block.rows(), small.cols());
+  add_product(result, block, Block(small));
   return result;
-}
-
-void add_combination(Eigen::Ref<Block> target, double weight, const BlockView& block,
-                     const Matrix& small) {
-  if (block.size() > 0 && small.size() > 0) multiply_into(target, 1, weight, block, small);
 }
 
 Matrix gather(MPI_Comm comm, const BlockView& block) {

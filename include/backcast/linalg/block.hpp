@@ -22,9 +22,11 @@ Matrix inner(MPI_Comm comm, const BlockView& a, const BlockView& b);
 /// block * small.
 Block combine(const BlockView& block, const Matrix& small);
 
-/// target += weight * block * small.
-void add_combination(Eigen::Ref<Block> target, double weight, const BlockView& block,
-                     const Matrix& small);
+/// target += a^T b, over this rank's rows.
+void add_inner(Eigen::Ref<Matrix> target, const BlockView& a, const BlockView& b);
+
+/// target += block * small.
+void add_product(Eigen::Ref<Block> target, const BlockView& block, const BlockView& small);
 
 /// The whole block, on every rank.
 Matrix gather(MPI_Comm comm, const BlockView& block);

@@ -35,7 +35,7 @@ class Prior {
   /// rate of decay. A projection then needs no solves with the prior. Otherwise empty.
   [[nodiscard]] virtual std::function<double(double)> modal_variance() const { return {}; }
 
-  [[nodiscard]] Block apply(const BlockView& dual) const;  ///< Gamma
+  [[nodiscard]] virtual Block apply(const BlockView& dual) const;  ///< Gamma
 
   /// Draws from N(0, Gamma).
   [[nodiscard]] Block draw(const Random& random, Share draws) const {
