@@ -15,6 +15,7 @@ find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(date REQUIRED)
+find_package(yaml-cpp REQUIRED)
 
 # A library that ships no usable CMake or pkg-config file.
 function(backcast_find target header library)

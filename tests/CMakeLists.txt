@@ -35,3 +35,16 @@ foreach(layer petsc storage linalg fem spectral model propagate reduce infer rep
     endforeach()
   endif()
 endforeach()
+
+# These tests start the program themselves, so they run outside MPI.
+file(GLOB app_sources CONFIGURE_DEPENDS app/*.cpp)
+add_executable(app_test ${app_sources})
+target_link_libraries(app_test PRIVATE backcast GTest::gmock_main)
+target_compile_definitions(app_test PRIVATE BACKCAST_PROGRAM="$<TARGET_FILE:backcast_program>"
+                           BACKCAST_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
+                           BACKCAST_MPIEXEC="${MPIEXEC_EXECUTABLE}")
+target_precompile_headers(app_test PRIVATE <filesystem> <fmt/format.h> <gmock/gmock.h>
+                          <nlohmann/json.hpp>)
+add_dependencies(app_test backcast_program)
+add_test(NAME app COMMAND app_test)
+set_tests_properties(app PROPERTIES ENVIRONMENT "${test_environment}" TIMEOUT 1800)

@@ -1,0 +1,10 @@
+# The plate with 200 sensors.
+#   backcast reduce -options_file runs/crowd/case.yaml
+box: [64, 64]
+diffusivity: 0.05
+sensors: sensors.csv
+times: "0.02:0.02:2"
+noise_std: 0.01
+prior:
+  scale: 10
+  exponent: 2

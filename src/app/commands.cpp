@@ -1,0 +1,49 @@
+#include "commands.hpp"
+
+#include <vector>
+
+#include "backcast/petsc/error.hpp"
+#include "option_table.hpp"
+#include "spelling.hpp"
+
+namespace backcast {
+namespace {
+
+// To land a command, put its function in place of nullptr.
+constexpr Command table[] = {
+    {"infer", applies::infer, nullptr,
+     "Infer the initial state and its uncertainty from later readings",
+     "-mesh part.msh -sensors sensors.csv -data log.csv -noise_std 0.01 -prior_scale 10"},
+    {"reduce", applies::reduce, nullptr,
+     "Find the informed directions or a balanced model, before any readings",
+     "-box 64,64 -sensors sensors.csv -times 0.02:0.02:2 -noise_std 0.01 -prior_scale 10"},
+    {"compare", applies::compare, nullptr,
+     "Measure every method at each rank against the exact posterior",
+     "-system heat.mat -times 0.1:0.1:10 -noise_std 0.01 -prior_type spinup -rank 20"},
+    {"simulate", applies::simulate, nullptr, "Draw an initial state and make noisy readings of it",
+     "-box 64,64 -sensors sensors.csv -times 0.02:0.02:2 -noise_std 0.01 -prior_scale 10"},
+    {"modes", applies::modes, nullptr, "Compute the lowest eigenpairs of the diffusion operator",
+     "-mesh part.msh -modes 20"},
+    {"design", applies::design, nullptr, "Choose the most informative sensor positions",
+     "-box 64,64 -candidates spots.csv -count 8 -times 0.02:0.02:2 -noise_std 0.01 "
+     "-prior_scale 10"},
+    {"consistency", applies::consistency, nullptr,
+     "Follow the error of the MAP estimate as the noise vanishes",
+     "-box 200 -time 0.002 -noise_type laplace -noise_exponent 1 -prior_scale 1"},
+};
+
+}  // namespace
+
+std::span<const Command> commands() { return table; }
+
+const Command& find_command(std::string_view name) {
+  std::vector<std::string_view> names;
+  for (const Command& command : table) {
+    if (command.name == name) return command;
+    names.push_back(command.name);
+  }
+  throw InputError("there is no command '{}'; {}", name,
+                   suggest(name, names).value_or("backcast -help lists the commands"));
+}
+
+}  // namespace backcast

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+
+namespace backcast {
+
+class Run;
+
+// Each command is a file of its own.
+void run_infer(Run& run);
+void run_reduce(Run& run);
+void run_compare(Run& run);
+void run_simulate(Run& run);
+void run_modes(Run& run);
+void run_design(Run& run);
+void run_consistency(Run& run);
+
+struct Command {
+  std::string_view name;
+  unsigned bit;  ///< of `applies`
+  void (*action)(Run&);
+  std::string_view purpose;
+  std::string_view example;  ///< the options of a typical run
+};
+
+std::span<const Command> commands();
+
+/// Throws an InputError that suggests the nearest name.
+const Command& find_command(std::string_view name);
+
+}  // namespace backcast

@@ -1,0 +1,115 @@
+#include "option_table.hpp"
+
+namespace backcast {
+namespace {
+
+using namespace applies;
+
+constexpr unsigned from_log = infer | reduce | compare | simulate | design;
+constexpr unsigned from_field = infer | simulate | consistency;
+constexpr unsigned with_prior = from_log | consistency;
+
+// Each row is: name, form of the value, help, commands, default.
+// clang-format off
+constexpr OptionSpec mesh_model[] = {
+    {"-mesh", "FILE", "A Gmsh mesh of intervals, triangles or tetrahedra", all},
+    {"-box", "NX[,NY[,NZ]]", "A box mesh with this many cells along each axis", all},
+    {"-box_size", "LX[,LY[,LZ]]", "The side lengths of the box", all, "1"},
+    {"-degree", "1|2", "The degree of the finite elements", all, "1"},
+    {"-diffusivity", "VALUE", "The diffusion coefficient", all, "1"},
+};
+
+constexpr OptionSpec matrix_model[] = {
+    {"-system", "FILE.mat", "A MATLAB file with A, C and, optionally, E and B", from_log},
+    {"-system_a", "FILE", "The matrix A of E x' = A x", from_log},
+    {"-system_c", "FILE", "The output matrix C, a row for each sensor", from_log},
+    {"-system_e", "FILE", "The matrix E, if it is not the identity", from_log},
+    {"-system_b", "FILE", "The input matrix B, for the spin-up prior", from_log},
+};
+
+constexpr OptionSpec saved_model[] = {
+    {"-model", "FILE", "A model.h5 written by reduce", infer},
+};
+
+constexpr OptionSpec sensor_log[] = {
+    {"-sensors", "FILE", "Sensor positions: name,x[,y[,z]][,std]", from_log},
+    {"-data", "FILE", "Readings: a time column and a column for each sensor", from_log},
+    {"-times", "FIRST:STEP:LAST", "The reading times, when there is no -data", from_log},
+};
+
+constexpr OptionSpec whole_field[] = {
+    {"-field", "FILE", "The field at the nodes of the mesh: x[,y[,z]],value", infer},
+    {"-time", "T", "The time at which the field is seen", from_field},
+};
+
+constexpr OptionSpec noise[] = {
+    {"-noise_type", "gaussian|laplace", "The distribution of the noise", from_field, "gaussian"},
+    {"-noise_std", "S[,S...]", "A log's noise: one standard deviation, or one for each sensor", from_log},
+    {"-noise_scale", "B", "A field's noise: mode k has variance B^2 alpha_k^-BETA", from_field},
+    {"-noise_exponent", "BETA", "The exponent of a field's noise", from_field},
+};
+
+constexpr OptionSpec prior[] = {
+    {"-prior_type", "power|matern|spinup|matrix|factor|ensemble", "The prior covariance; power on a mesh", with_prior},
+    {"-prior_scale", "R", "power: the covariance is R^2 A^-TAU", with_prior},
+    {"-prior_exponent", "TAU", "power: the exponent, above half the dimension", with_prior, "2"},
+    {"-prior_std", "S", "matern: the pointwise standard deviation", from_log},
+    {"-prior_length", "L", "matern: the correlation length", from_log},
+    {"-prior_input", "system|identity", "spinup: the input matrix that white noise drives", from_log},
+    {"-prior_file", "FILE", "matrix, factor, ensemble: the covariance, a factor of it, or states", from_log},
+    {"-prior_mean", "VALUE", "The prior mean", with_prior, "0"},
+};
+
+constexpr OptionSpec method[] = {
+    {"-method", "olr|olru|btq|bth|tlbt|pdbt", "The low-rank update or balanced truncation", infer | reduce, "olr"},
+    {"-rank", "R", "The rank to keep; without it, -tol sets the rank", infer | reduce | compare},
+    {"-tol", "TOL", "The error allowed, in posterior standard deviations", all, "1e-3"},
+    {"-propagator", "auto|ts|krylov|modal", "How the state is carried through time", from_log, "auto"},
+};
+
+constexpr OptionSpec eigenpairs[] = {
+    {"-modes", "K", "The number of eigenpairs", modes | from_field},
+};
+
+constexpr OptionSpec placement[] = {
+    {"-candidates", "FILE", "The positions to choose from: name,x[,y[,z]][,std]", design},
+    {"-count", "N", "The number of sensors to place", design},
+};
+
+constexpr OptionSpec results[] = {
+    {"-out", "DIR", "The folder for the results", all, "out"},
+    {"-probes", "FILE", "Points at which to report the posterior: name,x[,y[,z]]", infer | reduce},
+    {"-samples", "N", "The number of random draws", infer | consistency},
+    {"-seed", "N", "The seed of all random draws", all, "0"},
+    {"-variance", "auto|none", "none skips the variance at the nodes", infer | reduce, "auto"},
+};
+// clang-format on
+
+constexpr OptionGroup groups[] = {
+    {"Mesh model", mesh_model},
+    {"Matrix model", matrix_model},
+    {"Saved model", saved_model},
+    {"Sensor log", sensor_log},
+    {"Whole field", whole_field},
+    {"Noise", noise},
+    {"Prior", prior},
+    {"Method", method},
+    {"Eigenpairs", eigenpairs},
+    {"Sensor placement", placement},
+    {"Results", results},
+};
+
+}  // namespace
+
+std::span<const OptionGroup> option_groups() { return groups; }
+
+const OptionSpec* find_option(std::string_view name) {
+  for (const OptionGroup& group : groups) {
+    for (const OptionSpec& option : group.options) {
+      if (option.name == name) return &option;
+    }
+  }
+  return nullptr;
+}
+
+}  // namespace backcast

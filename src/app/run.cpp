@@ -1,0 +1,104 @@
+#include "run.hpp"
+
+#include <fmt/format.h>
+#include <slepcsys.h>
+
+#include <cstdio>
+
+#include "backcast/petsc/comm.hpp"
+#include "backcast/petsc/ledger.hpp"
+#include "process.hpp"
+
+namespace backcast {
+namespace {
+
+constexpr double seconds_between_progress = 2;
+
+nlohmann::ordered_json versions() {
+  std::array<PetscInt, 3> petsc{};
+  std::array<PetscInt, 3> slepc{};
+  check(PetscGetVersionNumber(petsc.data(), &petsc[1], &petsc[2], nullptr));
+  check(SlepcGetVersionNumber(slepc.data(), &slepc[1], &slepc[2], nullptr));
+  std::array<char, MPI_MAX_LIBRARY_VERSION_STRING> mpi{};
+  int length = 0;
+  MPI_Get_library_version(mpi.data(), &length);
+  const std::string mpi_text = mpi.data();
+  return {{"backcast", BACKCAST_VERSION},
+          {"petsc", fmt::format("{}", fmt::join(petsc, "."))},
+          {"slepc", fmt::format("{}", fmt::join(slepc, "."))},
+          {"mpi", mpi_text.substr(0, mpi_text.find_first_of(",\n"))}};
+}
+
+}  // namespace
+
+Run::Run(MPI_Comm communicator, const Command& command, const Arguments& arguments)
+    : comm(communicator),
+      options(command, arguments),
+      summary{{"command", command.name},
+              {"unknowns", nullptr},
+              {"rank", nullptr},
+              {"propagator", nullptr},
+              {"error_estimates", nlohmann::ordered_json::object()}},
+      started_(MPI_Wtime()),
+      last_progress_(started_) {
+  if (rank_of(comm) == 0) {
+    ledger().on_progress = [this](const std::string& message) { show_progress(message); };
+  }
+}
+
+Run::~Run() { ledger().on_progress = nullptr; }
+
+void Run::start(std::vector<std::string> results) {
+  const std::filesystem::path folder = options.path("-out");
+  options.refuse_unread();
+  output_.emplace(comm, folder, options.inputs());
+  results.emplace_back("summary.json");
+  output_->expect(results);
+}
+
+void Run::finish() {
+  if (const std::vector<std::string> unused = options.unused_by_petsc(); !unused.empty()) {
+    note(fmt::format("No PETSc or SLEPc object of this run read {}.", fmt::join(unused, ", ")));
+  }
+  complete_summary();
+  const std::filesystem::path path = output().stage("summary.json");
+  on_root(comm, [&] {
+    write_file(path, summary.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + "\n");
+  });
+  output().publish();
+
+  if (rank_of(comm) != 0) return;
+  for (const std::string& line : lines_) fmt::print("{}\n", line);
+  for (const std::string& remark : ledger().notes) fmt::print("Note: {}\n", remark);
+  fmt::print("Results are in {} ({:.2f} s on {} rank{}).\n", output().path().string(),
+             MPI_Wtime() - started_, size_of(comm), size_of(comm) == 1 ? "" : "s");
+  std::fflush(stdout);
+}
+
+void Run::show_progress(const std::string& message) {
+  const double now = MPI_Wtime();
+  if (now - last_progress_ < seconds_between_progress) return;
+  last_progress_ = now;
+  fmt::print("[{:6.1f} s] {}\n", now - started_, message);
+  std::fflush(stdout);
+}
+
+void Run::complete_summary() {
+  const Ledger& work = ledger();
+  summary["notes"] = work.notes;
+  summary["options"] = nlohmann::ordered_json::object();
+  for (const auto& [name, value] : options.in_force()) summary["options"][name.substr(1)] = value;
+  summary["versions"] = versions();
+  summary["processes"] = size_of(comm);
+  summary["solves"] = work.solves;
+  summary["factorisations"] = work.factorisations;
+  summary["iterations"] = work.iterations;
+  summary["seconds"] = work.seconds;
+  summary["seconds"]["total"] = MPI_Wtime() - started_;
+  summary["solver_seconds"] = max_over(comm, work.solver_seconds);
+  const std::int64_t peak = peak_memory_bytes();
+  summary["peak_memory_bytes"] = {{"largest_process", max_over(comm, peak)},
+                                  {"total", sum_over(comm, peak)}};
+}
+
+}  // namespace backcast

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <mpi.h>
+
+#include <nlohmann/json.hpp>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "backcast/storage/output_folder.hpp"
+#include "options.hpp"
+
+namespace backcast {
+
+/// What a command works with. A command reads its options, calls start(), computes, writes its
+/// results to output().stage(name), and describes them in `summary` and with say().
+class Run {
+ public:
+  Run(MPI_Comm communicator, const Command& command, const Arguments& arguments);
+  ~Run();
+  Run(const Run&) = delete;
+  Run& operator=(const Run&) = delete;
+
+  MPI_Comm comm;
+  Options options;
+
+  /// The command's part of summary.json: `unknowns`, `rank`, `propagator`, `error_estimates` and
+  /// whatever else it has to tell. Rank 0's is written. NaN and infinity become null.
+  nlohmann::ordered_json summary;
+
+  /// Ends the reading of options, before the heavy work: refuses any that has no effect, opens
+  /// the output folder, and refuses `results` that would overwrite an input. Collective.
+  void start(std::vector<std::string> results = {});
+
+  /// Available after start().
+  OutputFolder& output() { return output_.value(); }
+
+  /// Adds a line to the closing summary on the console.
+  template <class... Args>
+  void say(fmt::format_string<Args...> format, Args&&... args) {
+    lines_.push_back(fmt::format(format, std::forward<Args>(args)...));
+  }
+
+  /// Writes summary.json, publishes the results and prints the closing summary. Collective.
+  void finish();
+
+ private:
+  void show_progress(const std::string& message);
+  void complete_summary();
+
+  std::optional<OutputFolder> output_;
+  std::vector<std::string> lines_;
+  double started_;
+  double last_progress_;
+};
+
+}  // namespace backcast
