@@ -36,6 +36,8 @@ target_compile_definitions(backcast_program PRIVATE BACKCAST_VERSION="${PROJECT_
 target_link_libraries(backcast_program PRIVATE backcast yaml-cpp ${CMAKE_DL_LIBS})
 target_precompile_headers(backcast_program PRIVATE ${common_headers})
 
+include(cmake/Install.cmake)
+
 if(BACKCAST_TESTS)
   enable_testing()
   add_subdirectory(tests)

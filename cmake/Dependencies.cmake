@@ -1,19 +1,10 @@
 # Finds the libraries and sets public_dependencies, private_dependencies and common_headers.
 
-foreach(prefix $ENV{PETSC_DIR} $ENV{SLEPC_DIR})
-  list(PREPEND CMAKE_PREFIX_PATH ${prefix}/$ENV{PETSC_ARCH} ${prefix})
-endforeach()
+include(${CMAKE_CURRENT_LIST_DIR}/PublicDependencies.cmake)
 
-set(MPI_CXX_SKIP_MPICXX ON)
 set(HDF5_PREFER_PARALLEL ON)
-find_package(MPI REQUIRED COMPONENTS CXX)
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(SLEPC REQUIRED IMPORTED_TARGET SLEPc>=3.18 PETSc>=3.18)
 find_package(HDF5 REQUIRED COMPONENTS C)
 find_package(LAPACK REQUIRED)
-find_package(Eigen3 REQUIRED NO_MODULE)
-find_package(fmt REQUIRED)
-find_package(nlohmann_json REQUIRED)
 find_package(date REQUIRED)
 find_package(yaml-cpp REQUIRED)
 

@@ -14,7 +14,10 @@ set(test_environment
     OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
     PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe OMPI_MCA_hwloc_base_binding_policy=none
     OMPI_MCA_mpi_yield_when_idle=1 OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader OPENBLAS_NUM_THREADS=1
-    OMP_THREAD_LIMIT=1 BACKCAST_REFERENCE_DIR=${BACKCAST_REFERENCE_DIR})
+    OMP_THREAD_LIMIT=1 BACKCAST_REFERENCE_DIR=${BACKCAST_REFERENCE_DIR}
+    PETSC_OPTIONS=-malloc_dump)
+# What -malloc_dump prints for memory that PETSc has not been given back.
+set(petsc_leak "\\[ *[0-9]+\\] *[0-9]+ bytes")
 
 function(backcast_test_executable folder)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
@@ -31,20 +34,33 @@ foreach(layer petsc storage linalg fem spectral model propagate reduce infer rep
       add_test(NAME ${layer}.${ranks} COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks}
                                               $<TARGET_FILE:${layer}_test>)
       set_tests_properties(${layer}.${ranks} PROPERTIES ENVIRONMENT "${test_environment}"
-                           PROCESSORS ${ranks} TIMEOUT 900)
+                           FAIL_REGULAR_EXPRESSION "${petsc_leak}" PROCESSORS ${ranks} TIMEOUT 900)
     endforeach()
   endif()
 endforeach()
+
+# The program's own way of ending, around ranks that fail in ways that no input can cause.
+add_executable(faulty_program app/faults/main.cpp ${PROJECT_SOURCE_DIR}/src/app/failure.cpp)
+target_include_directories(faulty_program PRIVATE ${PROJECT_SOURCE_DIR}/src/app)
+target_link_libraries(faulty_program PRIVATE backcast)
 
 # These tests start the program themselves, so they run outside MPI.
 file(GLOB app_sources CONFIGURE_DEPENDS app/*.cpp)
 add_executable(app_test ${app_sources})
 target_link_libraries(app_test PRIVATE backcast GTest::gmock_main)
 target_compile_definitions(app_test PRIVATE BACKCAST_PROGRAM="$<TARGET_FILE:backcast_program>"
+                           BACKCAST_FAULTY_PROGRAM="$<TARGET_FILE:faulty_program>"
                            BACKCAST_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
                            BACKCAST_MPIEXEC="${MPIEXEC_EXECUTABLE}")
 target_precompile_headers(app_test PRIVATE <filesystem> <fmt/format.h> <gmock/gmock.h>
                           <nlohmann/json.hpp>)
-add_dependencies(app_test backcast_program)
-add_test(NAME app COMMAND app_test)
-set_tests_properties(app PROPERTIES ENVIRONMENT "${test_environment}" TIMEOUT 1800)
+add_dependencies(app_test backcast_program faulty_program)
+foreach(shard RANGE 3)
+  add_test(NAME app.${shard} COMMAND app_test)
+  set_tests_properties(app.${shard} PROPERTIES TIMEOUT 1800 ENVIRONMENT
+                       "${test_environment};GTEST_TOTAL_SHARDS=4;GTEST_SHARD_INDEX=${shard}")
+endforeach()
+
+add_test(NAME install COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install/check.sh ${PROJECT_BINARY_DIR}
+                              ${MPI_CXX_COMPILER})
+set_tests_properties(install PROPERTIES ENVIRONMENT "${test_environment}" TIMEOUT 900)

@@ -1,6 +1,7 @@
 #include "process.hpp"
 
 #include <dlfcn.h>
+#include <malloc.h>
 #include <slepcsys.h>
 #include <sys/resource.h>
 
@@ -17,7 +18,12 @@ bool any_set(std::initializer_list<const char*> variables) {
   return std::ranges::any_of(variables, [](const char* name) { return std::getenv(name); });
 }
 
-void set_default(const char* variable, const char* value) { setenv(variable, value, 0); }
+std::string variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+void set_default(const char* name, const char* value) { setenv(name, value, 0); }
 
 // Calls a function of whichever BLAS or OpenMP runtime is loaded, if it has one of this name.
 void call_if_loaded(const char* function, int argument) {
@@ -35,19 +41,56 @@ void use_one_thread() {
   call_if_loaded("omp_set_max_active_levels", 0);  // CHOLMOD names its own thread count
 }
 
-// A process that no launcher started needs neither Open MPI's daemon nor a search for networks.
-void start_singleton_quickly() {
-  if (any_set({"OMPI_COMM_WORLD_SIZE", "PMIX_RANK", "PMI_RANK", "PMI_FD", "SLURM_STEP_ID"})) return;
-  set_default("OMPI_MCA_ess_singleton_isolated", "1");
-  set_default("OMPI_MCA_pml", "ob1");
-  set_default("OMPI_MCA_btl", "self");
+// On a workstation Open MPI spends 0.2 s looking for networks that it will not use, and as long
+// again starting a daemon for a lone process. Any sign of a cluster or of the user's own settings
+// leaves it alone.
+void start_mpi_quickly() {
+  std::error_code ignored;
+  if (any_set({"SLURM_JOB_ID", "PBS_JOBID", "LSB_JOBID", "PE_HOSTFILE", "FLUX_JOB_ID", "PMI_RANK",
+               "OMPI_MCA_mtl", "OMPI_MCA_mca_base_envar_file_prefix"}) ||
+      std::filesystem::exists(variable("HOME") + "/.openmpi", ignored) ||
+      variable("OMPI_COMM_WORLD_SIZE") != variable("OMPI_COMM_WORLD_LOCAL_SIZE")) {
+    return;
+  }
+  const bool lone = !any_set({"PMIX_RANK"});
+  if (lone) set_default("OMPI_MCA_ess_singleton_isolated", "1");
+  if (lone || any_set({"OMPI_COMM_WORLD_SIZE"})) set_default("OMPI_MCA_pml", "ob1");
+}
+
+// By default glibc maps each large block afresh, and faulting its pages in costs several times
+// more than filling them. Freed blocks are kept for reuse instead.
+void keep_freed_memory() {
+  if (any_set({"GLIBC_TUNABLES", "MALLOC_MMAP_MAX_", "MALLOC_TRIM_THRESHOLD_"})) return;
+  mallopt(M_MMAP_MAX, 0);
+  mallopt(M_TRIM_THRESHOLD, -1);
+}
+
+// Text is char or const char, as PETSc declares it.
+template <class Text>
+std::string last_error_message(PetscErrorCode (*lookup)(PetscErrorCode, const char**, Text**),
+                               PetscErrorCode code) {
+  Text* message = nullptr;
+  (void)lookup(code, nullptr, &message);
+  return message != nullptr ? message : "";
+}
+
+// No error handler can be in place while PETSc starts or stops, so its traceback is muted.
+void without_traceback(const std::function<PetscErrorCode()>& call) {
+  const auto print = std::exchange(PetscErrorPrintf, PetscErrorPrintfNone);
+  const PetscErrorCode code = call();
+  PetscErrorPrintf = print;
+  if (code != PetscErrorCode{}) {
+    throw InputError("PETSc refused one of its own options: {}",
+                     last_error_message(PetscErrorMessage, code));
+  }
 }
 
 }  // namespace
 
 void tune_process() {
   use_one_thread();
-  start_singleton_quickly();
+  start_mpi_quickly();
+  keep_freed_memory();
 }
 
 void start_petsc(const Arguments& arguments) {
@@ -64,10 +107,10 @@ void start_petsc(const Arguments& arguments) {
   pointers.push_back(nullptr);
   int count = static_cast<int>(words.size());
   char** values = pointers.data();
-  if (SlepcInitialize(&count, &values, nullptr, nullptr) != PetscErrorCode{}) {
-    throw InputError("PETSc could not start with the options that it was given");
-  }
+  without_traceback([&] { return SlepcInitialize(&count, &values, nullptr, nullptr); });
 }
+
+void stop_petsc() { without_traceback(SlepcFinalize); }
 
 std::int64_t peak_memory_bytes() {
   rusage usage{};

@@ -12,6 +12,7 @@ void tune_process();
 
 /// PETSc and SLEPc, initialised with the settings that are meant for them. MPI is the caller's.
 void start_petsc(const Arguments& arguments);
+void stop_petsc();
 
 /// The most memory that this process has held.
 std::int64_t peak_memory_bytes();

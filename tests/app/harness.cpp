@@ -81,7 +81,9 @@ std::ostream& operator<<(std::ostream& stream, const Outcome& outcome) {
 }
 
 testing::AssertionResult succeeded(const Outcome& outcome) {
-  if (outcome.status == 0 && outcome.err.empty()) return testing::AssertionSuccess();
+  // Under -malloc_dump, which CTest sets, PETSc lists what it has not been given back.
+  const bool leaks = testing::Value(outcome.out, testing::ContainsRegex(R"(\] *[0-9]+ bytes)"));
+  if (outcome.status == 0 && outcome.err.empty() && !leaks) return testing::AssertionSuccess();
   return testing::AssertionFailure() << outcome;
 }
 
@@ -115,7 +117,7 @@ Outcome Sandbox::run(const std::string& arguments, const Launch& launch) const {
   const std::string launcher =
       launch.ranks == 1 ? "" : fmt::format("'{}' -n {}", BACKCAST_MPIEXEC, launch.ranks);
   Outcome outcome = shell(fmt::format("{} timeout -k 5 {} {} '{}' {} {}", launch.prefix,
-                                      launch.seconds, launcher, BACKCAST_PROGRAM, arguments,
+                                      launch.seconds, launcher, launch.program, arguments,
                                       launch.out.empty() ? "" : "-out '" + launch.out + "'"));
   outcome.folder = folder_ / launch.out;
   return outcome;

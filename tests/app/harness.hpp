@@ -34,6 +34,7 @@ struct Launch {
   int seconds = 120;
   std::string out = "out";  ///< passed as -out, unless it is empty
   std::string prefix;       ///< shell text before the command, such as "ulimit -v 4000000;"
+  std::string program = BACKCAST_PROGRAM;
 };
 
 struct Outcome {

@@ -1,0 +1,3 @@
+repo:
+  namespace: backcast
+  api: v2.0

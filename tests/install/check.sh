@@ -1,0 +1,24 @@
+#!/usr/bin/env bash
+# Installs a build, moves the installed tree, and uses it as a user and as another project would.
+# Usage: check.sh BUILD_DIR MPICXX
+set -euo pipefail
+here=$(cd "$(dirname "$0")" && pwd)
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+cd "$work"
+
+cmake --install "$1" --prefix "$work/first" >/dev/null
+mv first prefix
+ldd prefix/bin/backcast | grep "libbackcast.*$work/prefix"
+prefix/bin/backcast -version
+
+cmake -S "$here" -B by-cmake -DCMAKE_PREFIX_PATH="$work/prefix"
+cmake --build by-cmake
+by-cmake/consumer
+
+PKG_CONFIG_PATH=$(dirname "$(find "$work/prefix" -name backcast.pc)"):${PKG_CONFIG_PATH:-}
+export PKG_CONFIG_PATH
+read -ra flags < <(pkg-config --cflags --libs backcast)
+"$2" -std=c++20 "$here/consumer.cpp" -o by-pkg-config "${flags[@]}" \
+  -Wl,-rpath,"$(pkg-config --variable=libdir backcast)"
+./by-pkg-config
