@@ -1,25 +1,6 @@
 #include "backcast/linalg/sparse.hpp"
 
-#include "backcast/linalg/shell.hpp"
-
 namespace backcast {
-namespace {
-
-Block column_by_column(Mat matrix, const BlockView& block, bool transposed) {
-  OwnedVec x;
-  OwnedVec y;
-  check(MatCreateVecs(matrix, x.out(), y.out()));
-  if (transposed) std::swap(x, y);
-  Block result(read(y).size(), block.cols());
-  for (Index j = 0; j < block.cols(); ++j) {
-    write(x, block.col(j));
-    check(transposed ? MatMultTranspose(matrix, x, y) : MatMult(matrix, x, y));
-    result.col(j) = read(y);
-  }
-  return result;
-}
-
-}  // namespace
 
 Share owned_rows(Mat matrix) {
   PetscInt first = 0;
@@ -31,6 +12,28 @@ Share owned_rows(Mat matrix) {
 Index global_rows(Mat matrix) {
   PetscInt rows = 0;
   check(MatGetSize(matrix, &rows, nullptr));
+  return rows;
+}
+
+SparseRows local_rows(Mat matrix) {
+  const Share owned = owned_rows(matrix);
+  PetscInt columns = 0;
+  MatInfo info;
+  check(MatGetSize(matrix, nullptr, &columns));
+  check(MatGetInfo(matrix, MAT_LOCAL, &info));
+  SparseRows rows(owned.count, columns);
+  rows.reserve(static_cast<Index>(info.nz_used));
+  for (Index i = 0; i < owned.count; ++i) {
+    const auto row = static_cast<PetscInt>(owned.first + i);
+    PetscInt count = 0;
+    const PetscInt* indices = nullptr;
+    const double* values = nullptr;
+    check(MatGetRow(matrix, row, &count, &indices, &values));
+    rows.startVec(i);
+    for (PetscInt j = 0; j < count; ++j) rows.insertBack(i, indices[j]) = values[j];
+    check(MatRestoreRow(matrix, row, &count, &indices, &values));
+  }
+  rows.finalize();
   return rows;
 }
 
@@ -64,14 +67,6 @@ OwnedMat make_identity(MPI_Comm comm, Index local_rows) {
   }
   rows.finalize();
   return make_sparse(comm, rows);
-}
-
-Block multiply(Mat matrix, const BlockView& block) {
-  return column_by_column(matrix, block, false);
-}
-
-Block multiply_transpose(Mat matrix, const BlockView& block) {
-  return column_by_column(matrix, block, true);
 }
 
 }  // namespace backcast

@@ -15,6 +15,9 @@ using SparseRows = Eigen::SparseMatrix<double, Eigen::RowMajor, PetscInt>;
 Share owned_rows(Mat matrix);
 Index global_rows(Mat matrix);
 
+/// A copy of this rank's rows, with global column indices.
+SparseRows local_rows(Mat matrix);
+
 /// An AIJ matrix from each rank's rows, whose column indices are global. A square matrix gets
 /// the same layout for its columns as for its rows, and any other an even one. Collective.
 OwnedMat make_sparse(MPI_Comm comm, const SparseRows& rows);

@@ -1,0 +1,239 @@
+#include "ksp_solver.hpp"
+
+#include <algorithm>
+#include <string>
+
+#include "backcast/linalg/block.hpp"
+#include "backcast/linalg/random.hpp"
+#include "backcast/linalg/shell.hpp"
+#include "backcast/petsc/ledger.hpp"
+
+namespace backcast {
+namespace {
+
+constexpr double default_tolerance = 1e-11;
+constexpr double loosest_tolerance = 1e-8;
+
+#ifdef PETSC_HAVE_HYPRE
+constexpr PCType default_multigrid = PCHYPRE;
+#else
+constexpr PCType default_multigrid = PCGAMG;
+#endif
+
+/// The value of an option, or "" if it is not set.
+std::string option(const char* name) {
+  std::array<char, 64> value{};
+  check(PetscOptionsGetString(nullptr, nullptr, name, value.data(), value.size(), nullptr));
+  return value.data();
+}
+
+bool is_one_of(const std::string& name, std::initializer_list<const char*> names) {
+  return std::ranges::find(names, name) != names.end();
+}
+
+bool has_package(Mat matrix, MatSolverType package, MatFactorType type) {
+  PetscBool available = PETSC_FALSE;
+  check(MatGetFactorAvailable(matrix, package, type, &available));
+  return available == PETSC_TRUE;
+}
+
+/// The largest magnitude in each of this rank's rows.
+Vector row_sizes(Mat matrix) {
+  OwnedVec sizes;
+  check(MatCreateVecs(matrix, nullptr, sizes.out()));
+  check(MatGetRowMaxAbs(matrix, sizes, nullptr));
+  return read(sizes);
+}
+
+class KspSolver : public Solver {
+ public:
+  KspSolver(Mat matrix, Structure structure, KspMethod method)
+      : matrix_(OwnedMat::share(matrix)),
+        comm_(comm_of(matrix)),
+        symmetric_(structure == Structure::positive_definite),
+        row_sizes_(row_sizes(matrix)) {
+    if (any_rank(comm_, !(row_sizes_.array() > 0).all())) fail_as_singular();
+    check(MatCreateVecs(matrix, x_.out(), b_.out()));
+    configure(method);
+    if (direct_) require_regular();
+  }
+
+  [[nodiscard]] Block solve(const BlockView& rhs) const override {
+    return direct_ ? unchecked(rhs, false) : checked(rhs);
+  }
+
+  [[nodiscard]] Block solve_transpose(const BlockView& rhs) const override {
+    if (symmetric_) return solve(rhs);
+    if (direct_) return unchecked(rhs, true);
+    if (!transposed_) {  // few preconditioners can apply their transpose
+      OwnedMat matrix;
+      check(MatTranspose(matrix_, MAT_INITIAL_MATRIX, matrix.out()));
+      transposed_ = make_ksp_solver(matrix, Structure::general, KspMethod::multigrid);
+    }
+    return transposed_->solve(rhs);
+  }
+
+ private:
+  [[noreturn]] static void fail_as_singular() {
+    throw SingularMatrix(
+        "a matrix that must be inverted is singular, or is not definite as required");
+  }
+
+  void configure(KspMethod method) {
+    const std::string krylov = option("-ksp_type");
+    const std::string preconditioner = option("-pc_type");
+    std::string package = option("-pc_factor_mat_solver_type");
+    if (!symmetric_ &&
+        (is_one_of(krylov, {KSPCG, KSPCR, KSPMINRES, KSPSYMMLQ, KSPPIPECG}) ||
+         is_one_of(preconditioner, {PCCHOLESKY, PCICC}) || package == MATSOLVERCHOLMOD)) {
+      throw InputError(
+          "-ksp_type, -pc_type or -pc_factor_mat_solver_type names a method for symmetric "
+          "matrices, and this one is not; use gmres or lu");
+    }
+    const bool factors = preconditioner.empty() ? method == KspMethod::factor || !package.empty() ||
+                                                      krylov == KSPPREONLY
+                                                : is_one_of(preconditioner, {PCLU, PCCHOLESKY});
+    direct_ = factors && is_one_of(krylov, {"", KSPPREONLY});
+
+    if (symmetric_) check(MatSetOption(matrix_, MAT_SPD, PETSC_TRUE));
+    check(KSPCreate(comm_, ksp_.out()));
+    check(KSPSetOperators(ksp_, matrix_, matrix_));
+    check(KSPSetType(ksp_, direct_ ? KSPPREONLY : symmetric_ ? KSPCG : KSPGMRES));
+    check(KSPSetTolerances(ksp_, default_tolerance, 0, PETSC_DEFAULT, PETSC_DEFAULT));
+    PC pc = nullptr;
+    check(KSPGetPC(ksp_, &pc));
+    if (factors) {
+      const bool serial = size_of(comm_) == 1;
+      if (package.empty()) {
+        const bool cholesky = preconditioner == PCCHOLESKY;
+        package = !serial ? MATSOLVERMUMPS : cholesky ? MATSOLVERCHOLMOD : MATSOLVERUMFPACK;
+      }
+      const bool cholesky =
+          symmetric_ && has_package(matrix_, package.c_str(), MAT_FACTOR_CHOLESKY);
+      check(PCSetType(pc, cholesky ? PCCHOLESKY : PCLU));
+      check(PCFactorSetMatSolverType(pc, package.c_str()));
+    } else {
+      check(PCSetType(pc, default_multigrid));
+    }
+    try {
+      check(KSPSetFromOptions(ksp_));
+      if (factors) check(PCFactorSetUpMatSolverType(pc));
+    } catch (const Error& error) {
+      throw InputError("the -ksp_ and -pc_ options cannot be used: {}", error.what());
+    }
+    if (factors && package == MATSOLVERMUMPS) set_up_with_workspace(pc);
+    check(KSPSetUp(ksp_));
+    PCFailedReason reason = PC_NOERROR;
+    check(PCGetFailedReason(pc, &reason));
+    if (any_rank(comm_, reason == PC_FACTOR_OUTMEMORY)) {
+      throw ComputeError(
+          "a sparse factorisation ran out of memory; state what there is with -memory");
+    }
+    if (any_rank(comm_, reason != PC_NOERROR)) fail_as_singular();
+  }
+
+  /// A factorisation may pass over a pivot that is zero but for rounding. A solve cannot: with
+  /// a singular matrix, the residual is as large as the right-hand side.
+  void require_regular() const {
+    const Block rhs =
+        row_sizes_.asDiagonal() * Random{}.normal_block(owned_rows(matrix_), {0, 1}).cwiseAbs();
+    const Vector residual = multiply(matrix_, unchecked(rhs, false)) - rhs;
+    if (any_rank(comm_, !(residual.array().abs() <= 1e-3 * row_sizes_.array()).all())) {
+      fail_as_singular();
+    }
+  }
+
+  [[nodiscard]] Block unchecked(const BlockView& rhs, bool transposed) const {
+    Block solution(rhs.rows(), rhs.cols());
+    for (Index j = 0; j < rhs.cols(); ++j) {
+      write(b_, rhs.col(j));
+      if (!direct_ && !any_rank(comm_, !rhs.col(j).isZero(0))) {
+        solution.col(j).setZero();
+        continue;
+      }
+      check(transposed ? KSPSolveTranspose(ksp_, b_, x_) : KSPSolve(ksp_, b_, x_));
+      solution.col(j) = read(x_);
+      if (direct_) continue;
+      PetscInt iterations = 0;
+      KSPConvergedReason reason = KSP_CONVERGED_ITERATING;
+      check(KSPGetIterationNumber(ksp_, &iterations));
+      check(KSPGetConvergedReason(ksp_, &reason));
+      ledger().iterations += iterations;
+      if (reason == KSP_DIVERGED_INDEFINITE_MAT || reason == KSP_DIVERGED_INDEFINITE_PC) {
+        fail_as_singular();
+      }
+      if (reason < 0) {
+        throw ComputeError(
+            "a linear solve stopped after {} iterations ({}); see -ksp_type, "
+            "-pc_type and -ksp_max_it",
+            iterations, KSPConvergedReasons[reason]);
+      }
+    }
+    return solution;
+  }
+
+  /// An iteration reports on a preconditioned residual, and preonly on none: test the true one.
+  [[nodiscard]] Block checked(const BlockView& rhs) const {
+    Block solution = unchecked(rhs, false);
+    const Block residual = multiply(matrix_, solution) - rhs;
+    Matrix squares(3, rhs.cols());
+    squares << residual.colwise().squaredNorm(), rhs.colwise().squaredNorm(),
+        (row_sizes_.asDiagonal() * solution).colwise().squaredNorm();
+    sum_in_place(comm_, squares);
+    for (const auto norms : squares.cwiseSqrt().colwise()) {
+      if (norms[0] <= 10 * loosest_tolerance * norms[1] + 1e-12 * norms[2]) continue;
+      throw ComputeError(
+          "a linear solve left a relative residual of {:.1e}; -ksp_type and -pc_type must solve "
+          "accurately, so tighten -ksp_rtol, and use preonly with lu or cholesky alone",
+          norms[0] / norms[1]);
+    }
+    return solution;
+  }
+
+  OwnedMat matrix_;
+  MPI_Comm comm_;
+  bool symmetric_;
+  bool direct_ = false;
+  Vector row_sizes_;
+  OwnedKSP ksp_;
+  OwnedVec x_;
+  OwnedVec b_;
+  mutable std::unique_ptr<Solver> transposed_;
+};
+
+}  // namespace
+
+bool user_chose_solver() {
+  double tolerance = default_tolerance;
+  if (PetscOptionsGetReal(nullptr, nullptr, "-ksp_rtol", &tolerance, nullptr) != 0 ||
+      !(tolerance > 0 && tolerance <= loosest_tolerance)) {
+    throw InputError(
+        "-ksp_rtol must be positive and at most {}: the error estimates take solves "
+        "to be exact",
+        loosest_tolerance);
+  }
+  return !(option("-ksp_type") + option("-pc_type") + option("-pc_factor_mat_solver_type")).empty();
+}
+
+std::unique_ptr<Solver> make_ksp_solver(Mat matrix, Structure structure, KspMethod method) {
+  return std::make_unique<KspSolver>(matrix, structure, method);
+}
+
+void set_up_with_workspace(PC factorisation) {
+  Mat matrix = nullptr;
+  Mat factor = nullptr;
+  check(PCGetOperators(factorisation, &matrix, nullptr));
+  check(PCFactorGetMatrix(factorisation, &factor));
+  for (PetscInt extra_percent = 80; extra_percent < 10000; extra_percent *= 4) {
+    check(MatMumpsSetIcntl(factor, 14, extra_percent));
+    check(PCSetUp(factorisation));
+    PetscInt status = 0;
+    check(MatMumpsGetInfog(factor, 1, &status));
+    if (status != -8 && status != -9 && status != -17 && status != -20) return;
+    check(MatFactorClearError(factor));
+    check(MatScale(matrix, 2));  // exact, and marks the matrix as changed
+    check(MatScale(matrix, 0.5));
+  }
+}
+
+}  // namespace backcast

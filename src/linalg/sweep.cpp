@@ -1,0 +1,159 @@
+// Triangular solves for several right-hand sides, one in each lane of a vector register. A few
+// columns of the factor are applied at a time, with their unknowns held in registers.
+#include <algorithm>
+#include <bit>
+
+#include "supernodes.hpp"
+
+#define BACKCAST_INLINE [[gnu::always_inline]] inline
+#define BACKCAST_UNROLL _Pragma("GCC unroll 16")
+
+namespace backcast {
+namespace {
+
+template <int lanes>
+struct Register {
+  using Type [[gnu::vector_size(8 * lanes), gnu::aligned(8)]] = double;
+};
+
+template <>
+struct Register<1> {
+  using Type = double;
+};
+
+/// A row of right-hand sides is `parts` registers of `lanes` numbers.
+template <int lanes, int parts>
+struct Kernel {
+  using Part = typename Register<lanes>::Type;
+
+  static constexpr int most_columns = std::clamp((lanes == 8 ? 16 : 8) / parts, 1, 8);
+
+  BACKCAST_INLINE static Part* row(double* x, Node index) {
+    return reinterpret_cast<Part*>(x + Index{index} * (lanes * parts));
+  }
+
+  /// `l` points at the diagonal entry of the first column, and `rows` starts at its row.
+  template <int columns>
+  BACKCAST_INLINE static void forward(const double* l, Index stride, std::span<const Node> rows,
+                                      double* x) {
+    Part* const own = row(x, rows[0]);
+    Part held[columns][parts];
+    BACKCAST_UNROLL for (int j = 0; j < columns; ++j) {
+      const double reciprocal = 1 / l[j * stride + j];
+      BACKCAST_UNROLL for (int p = 0; p < parts; ++p) {
+        Part sum = own[j * parts + p];
+        BACKCAST_UNROLL for (int k = 0; k < j; ++k) sum -= l[k * stride + j] * held[k][p];
+        own[j * parts + p] = held[j][p] = sum * reciprocal;
+      }
+    }
+    for (Index i = columns; i < std::ssize(rows); ++i) {
+      Part* const target = row(x, rows[i]);
+      Part sum[parts];
+      __builtin_prefetch(l + columns * (stride + i) + lookahead);
+      BACKCAST_UNROLL for (int p = 0; p < parts; ++p) sum[p] = target[p];
+      BACKCAST_UNROLL for (int j = 0; j < columns; ++j) {
+        BACKCAST_UNROLL for (int p = 0; p < parts; ++p) sum[p] -= l[j * stride + i] * held[j][p];
+      }
+      BACKCAST_UNROLL for (int p = 0; p < parts; ++p) target[p] = sum[p];
+    }
+  }
+
+  template <int columns>
+  BACKCAST_INLINE static void backward(const double* l, Index stride, std::span<const Node> rows,
+                                       double* x) {
+    Part* const own = row(x, rows[0]);
+    Part held[columns][parts];
+    BACKCAST_UNROLL for (int j = 0; j < columns; ++j) {
+      BACKCAST_UNROLL for (int p = 0; p < parts; ++p) held[j][p] = own[j * parts + p];
+    }
+    for (Index i = std::ssize(rows) - 1; i >= columns; --i) {
+      const Part* const source = row(x, rows[i]);
+      __builtin_prefetch(l + columns * (i - stride) - lookahead);
+      BACKCAST_UNROLL for (int j = 0; j < columns; ++j) {
+        BACKCAST_UNROLL for (int p = 0; p < parts; ++p) held[j][p] -= l[j * stride + i] * source[p];
+      }
+    }
+    BACKCAST_UNROLL for (int j = columns - 1; j >= 0; --j) {
+      const double reciprocal = 1 / l[j * stride + j];
+      BACKCAST_UNROLL for (int p = 0; p < parts; ++p) {
+        own[j * parts + p] = held[j][p] *= reciprocal;
+        BACKCAST_UNROLL for (int k = 0; k < j; ++k) held[k][p] -= l[k * stride + j] * held[j][p];
+      }
+    }
+  }
+
+  /// Applies the `left` columns of a panel that remain, in the largest steps there are.
+  template <Direction direction, int step = most_columns>
+  BACKCAST_INLINE static void apply(const Panel& panel, Node left, const double* values,
+                                    std::span<const Node> rows, double* x) {
+    for (; left >= step; left -= step) {
+      const Index j = direction == Direction::forward ? panel.columns - left : left - step;
+      const double* const l = values + panel.value_start + j * panel.rows + j;
+      if constexpr (direction == Direction::forward) {
+        forward<step>(l, panel.rows, rows.subspan(j), x);
+      } else {
+        backward<step>(l, panel.rows, rows.subspan(j), x);
+      }
+    }
+    if constexpr (step > 1)
+      apply<direction, (step > 4 ? 4 : step - 1)>(panel, left, values, rows, x);
+  }
+
+  BACKCAST_INLINE static void run(const Supernodes& structure, const double* values,
+                                  Direction direction, double* x) {
+    const auto panels = std::span(structure.panels).first(structure.eliminated_panels);
+    if (direction == Direction::forward) {
+      for (const Panel& panel : panels) {
+        apply<Direction::forward>(panel, panel.columns, values, structure.rows_of(panel), x);
+      }
+    } else {
+      for (auto panel = panels.rbegin(); panel != panels.rend(); ++panel) {
+        apply<Direction::backward>(*panel, panel->columns, values, structure.rows_of(*panel), x);
+      }
+    }
+  }
+
+  /// Entries of the factor between those in use and those being fetched.
+  static constexpr Index lookahead = 256;
+};
+
+template <int lanes>
+BACKCAST_INLINE void sweep_with(const Supernodes& structure, const double* values,
+                                Direction direction, double* x, Index width) {
+  constexpr int few = std::min(lanes, 4);
+  if (width == 1) Kernel<1, 1>::run(structure, values, direction, x);
+  if (width == 4) Kernel<few, 4 / few>::run(structure, values, direction, x);
+  if (width == 8) Kernel<lanes, 8 / lanes>::run(structure, values, direction, x);
+  if (width == 16) Kernel<lanes, 16 / lanes>::run(structure, values, direction, x);
+}
+
+#ifdef __x86_64__
+template <class... Arguments>
+[[gnu::target("avx512f,avx512vl,fma")]] void sweep_avx512(const Arguments&... arguments) {
+  sweep_with<8>(arguments...);
+}
+
+template <class... Arguments>
+[[gnu::target("avx2,fma")]] void sweep_avx2(const Arguments&... arguments) {
+  sweep_with<4>(arguments...);
+}
+#endif
+
+}  // namespace
+
+Index sweep_width(Index columns) {
+  static_assert(block_width == 16);
+  return columns <= 1 ? 1 : std::max<Index>(4, std::bit_ceil(static_cast<unsigned>(columns)));
+}
+
+void sweep(const Supernodes& structure, const double* values, Direction direction, double* x,
+           Index width) {
+#ifdef __x86_64__
+  if (__builtin_cpu_supports("avx512vl"))
+    return sweep_avx512(structure, values, direction, x, width);
+  if (__builtin_cpu_supports("avx2")) return sweep_avx2(structure, values, direction, x, width);
+#endif
+  sweep_with<2>(structure, values, direction, x, width);
+}
+
+}  // namespace backcast
