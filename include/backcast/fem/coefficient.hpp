@@ -17,8 +17,8 @@ class Expression {
 
   [[nodiscard]] bool is_constant() const { return formula_ == nullptr; }
 
-  /// How many coordinates it takes to evaluate.
-  [[nodiscard]] int dimension() const;
+  /// Refuses a formula that uses a coordinate which the mesh lacks.
+  void require_dimension(int dimension) const;
 
   /// Always finite.
   double operator()(const Point& x) const { return is_constant() ? constant_ : evaluate(x); }

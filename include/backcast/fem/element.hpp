@@ -31,6 +31,9 @@ struct ReferenceCell {
 
 const ReferenceCell& reference_cell(Shape shape);
 
+/// How far a point is inside the reference cell; negative outside it.
+double depth_inside(Shape shape, const Point& reference);
+
 struct Element {
   Shape shape = Shape::segment;
   int degree = 1;  ///< 1 or 2
@@ -74,6 +77,9 @@ struct CellMap {
 
   /// Completed by the identity beyond the cell's dimension.
   [[nodiscard]] Eigen::Matrix3d jacobian(const Sample& sample) const;
+
+  /// The diagonal of the box around the cell.
+  [[nodiscard]] double diameter() const;
 
   /// The length, area or volume that a sample stands for.
   [[nodiscard]] double measure(const Sample& sample) const;

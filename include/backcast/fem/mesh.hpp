@@ -39,6 +39,9 @@ struct Labels {
   /// that exist.
   [[nodiscard]] const std::vector<int>& of(const std::string& name,
                                            const std::string& origin) const;
+
+  /// The groups, for a message.
+  [[nodiscard]] std::string names() const;
 };
 
 /// What a rank knows of its cells beside their corners. Numbers are those of the input.
@@ -95,11 +98,19 @@ class Mesh {
   const double* coordinates_ = nullptr;
 };
 
+/// Throws an InputError that begins with origin if the matrices for so many cells cannot fit
+/// PETSc's indices or the memory. Collective.
+void require_mesh_fits(MPI_Comm comm, const Element& element, double cells,
+                       const std::string& origin);
+
 /// A box with a corner at the origin. Its sides are named xmin, xmax, ymin and so on.
 struct Box {
   std::vector<std::int64_t> counts;  ///< divisions in each of 1 to 3 directions
   std::vector<double> size;          ///< empty for a unit box
   bool simplices = true;  ///< cut along the diagonal from the lowest corner to the highest
+
+  [[nodiscard]] Shape shape() const;  ///< an InputError if this is no box
+  [[nodiscard]] double cells() const;
 };
 
 /// Each rank builds its own part. Vertices and cells are numbered with x fastest. Collective.

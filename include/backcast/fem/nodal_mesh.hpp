@@ -13,6 +13,13 @@ struct NodalMesh {
   Element element;
   Block points;                     ///< a row per node, a column per dimension
   std::vector<std::int64_t> cells;  ///< element.size() node numbers for each cell
+
+  /// The points with three coordinates each.
+  [[nodiscard]] Block points_in_space() const {
+    Block padded = Block::Zero(points.rows(), 3);
+    padded.leftCols(points.cols()) = points;
+    return padded;
+  }
 };
 
 }  // namespace backcast

@@ -26,8 +26,8 @@ class Homes {
   [[nodiscard]] std::vector<T> collect(const std::vector<T>& copies, MPI_Op operation,
                                        T initial) const {
     std::vector<T> home(size_, initial);
-    check(PetscSFReduceBegin(links_, mpi_type<T>(), copies.data(), home.data(), operation));
-    check(PetscSFReduceEnd(links_, mpi_type<T>(), copies.data(), home.data(), operation));
+    check(PetscSFReduceBegin(links_, unit<T>(), copies.data(), home.data(), operation));
+    check(PetscSFReduceEnd(links_, unit<T>(), copies.data(), home.data(), operation));
     return home;
   }
 
@@ -35,8 +35,8 @@ class Homes {
   template <class T>
   [[nodiscard]] std::vector<T> spread(const std::vector<T>& home) const {
     std::vector<T> copies(copies_);
-    check(PetscSFBcastBegin(links_, mpi_type<T>(), home.data(), copies.data(), MPI_REPLACE));
-    check(PetscSFBcastEnd(links_, mpi_type<T>(), home.data(), copies.data(), MPI_REPLACE));
+    check(PetscSFBcastBegin(links_, unit<T>(), home.data(), copies.data(), MPI_REPLACE));
+    check(PetscSFBcastEnd(links_, unit<T>(), home.data(), copies.data(), MPI_REPLACE));
     return copies;
   }
 
@@ -48,6 +48,13 @@ class Homes {
   }
 
  private:
+  // PETSc has fast kernels for its own two types.
+  template <class T>
+  static MPI_Datatype unit() {
+    static_assert(std::is_same_v<T, double> || std::is_same_v<T, PetscInt>);
+    return std::is_same_v<T, double> ? MPI_DOUBLE : MPIU_INT;
+  }
+
   Owned<PetscSF, PetscSFDestroy> links_;
   std::size_t size_;
   std::size_t copies_;

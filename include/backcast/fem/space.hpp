@@ -78,13 +78,16 @@ class Space {
   /// A row for every node, on the same ranks and in the same order as the unknowns. Collective.
   [[nodiscard]] Numbering number_all_nodes() const;
 
+  /// Where this rank's unknowns are among its rows of that numbering.
+  [[nodiscard]] std::vector<PetscInt> places_of_unknowns(const Numbering& all) const;
+
   /// Sums the ranks' contributions, given with a row per node, into this rank's rows.
   [[nodiscard]] Block sum_into_rows(const Numbering& numbering, const BlockView& by_node) const;
 
  private:
   [[nodiscard]] std::vector<std::int64_t> node_numbers() const;
-  [[nodiscard]] std::vector<int> fix_nodes(const std::vector<Components>& dirichlet);
-  [[nodiscard]] Numbering number_nodes(const std::vector<int>& fixed) const;
+  [[nodiscard]] std::vector<bool> fix_nodes(const std::vector<Components>& dirichlet);
+  [[nodiscard]] Numbering number_nodes(const std::vector<bool>& fixed) const;
 
   Mesh mesh_;
   Element element_;

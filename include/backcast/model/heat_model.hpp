@@ -28,9 +28,10 @@ struct HeatPhysics {
   /// Conditions by boundary. One without a name holds on the rest of the outside, which is
   /// otherwise held at zero.
   Coefficient dirichlet;  ///< u
-  Coefficient flux;       ///< k du/dn, the heat that enters; zero insulates
+  Coefficient flux;       ///< k du/dn, the heat that enters
   Coefficient robin;      ///< h, in k du/dn = h (ambient - u)
-  Coefficient ambient;    ///< zero where it is not given
+  Coefficient ambient;    ///< zero if it is not given
+  std::vector<std::string> insulated;
 };
 
 struct HeatModel {
