@@ -100,6 +100,16 @@ Svd svd(Matrix a) {
   return result;
 }
 
+Vector singular_values(Matrix a) {
+  Vector values(std::min(a.rows(), a.cols()));
+  if (values.size() > 0) {
+    check_lapack(LAPACKE_dgesdd(LAPACK_COL_MAJOR, 'N', rows(a), cols(a), a.data(), rows(a),
+                                values.data(), nullptr, 1, nullptr, 1),
+                 "singular value decomposition");
+  }
+  return values;
+}
+
 SymmetricEigen symmetric_eigen(Matrix a) {
   Vector values(a.rows());
   if (a.size() > 0) {

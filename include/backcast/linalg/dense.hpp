@@ -33,6 +33,7 @@ struct Svd {
   Matrix right;
 };
 Svd svd(Matrix a);
+Vector singular_values(Matrix a);
 
 /// a = vectors diag(values) vectors^T, with increasing values.
 struct SymmetricEigen {

@@ -3,6 +3,7 @@
 #include <functional>
 #include <optional>
 
+#include "backcast/linalg/block.hpp"
 #include "backcast/linalg/random.hpp"
 #include "backcast/petsc/handle.hpp"
 
@@ -42,5 +43,8 @@ class Prior {
     return root(white_noise(random, draws));
   }
 };
+
+/// The variance of each functional. Collective.
+Vector prior_variance_at(const Prior& prior, const Functionals& functionals);
 
 }  // namespace backcast

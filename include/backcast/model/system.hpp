@@ -21,6 +21,11 @@ struct System {
   bool decaying = false;    ///< and known to be negative semidefinite
 
   [[nodiscard]] MPI_Comm comm() const { return comm_of(a); }
+
+  /// What the sensors read in the steady state. Collective.
+  [[nodiscard]] Vector at_rest() const {
+    return sensors.offset + sensors.apply(comm(), Block(rest));
+  }
 };
 
 }  // namespace backcast

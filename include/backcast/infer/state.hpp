@@ -1,0 +1,72 @@
+#pragma once
+
+#include "backcast/infer/solution.hpp"
+
+// From a posterior in the coordinates z to the state itself. Everything here is collective.
+namespace backcast {
+
+/// A law of z that differs from N(0, I) along a few directions only. Along them, its covariance
+/// is spread spread^T.
+struct Update {
+  Vector mean;
+  Matrix directions;  ///< orthonormal
+  Matrix duals;       ///< directions^T z = duals^T (u - start)
+  Matrix spread;
+
+  static Update of(const Posterior& posterior);
+};
+
+/// Of this rank's unknowns, or of some functionals.
+struct Marginals {
+  Vector mean;
+  Vector std;
+  Vector prior_std;
+  std::optional<Vector> std_error;  ///< the standard error of std, if it had to be sampled
+  double accuracy = 0;              ///< the relative error that the prior's variance leaves in std
+};
+
+/// The variance of some points along the informed directions, before and after the data.
+struct Informed {
+  Vector before;
+  Vector after;
+
+  /// At the rows of lift.
+  static Informed of(const Span& lift, const Update& update);
+
+  /// With the variance along all other directions added.
+  [[nodiscard]] Marginals with(Vector mean, const Vector& remainder) const;
+};
+
+Vector state_mean(const Problem& problem, const Projection& projection, const Vector& z);
+
+/// At every unknown. Where the prior's variance would take too large a factor, the part that the
+/// data do not inform is sampled with so many draws.
+Marginals state_marginals(const Problem& problem, const Solution& solution, const Update& update,
+                          double tolerance, Index draws = 128);
+
+/// Never sampled.
+Marginals marginals_at(const Problem& problem, const Projection& projection, const Update& update,
+                       const Functionals& probes);
+
+/// Posterior draws of the state, each made from the prior draw of the same number.
+class Sampler {
+ public:
+  Sampler(const Problem& problem, const Projection& projection, const Update& update);
+
+  [[nodiscard]] Block draw(const Random& random, Share draws) const;
+
+  /// For a posterior that is not Gaussian: the prior's draws, with their coordinates along the
+  /// directions replaced by these, a column each.
+  [[nodiscard]] Block complete(const Random& random, Share draws, const Matrix& informed) const;
+
+ private:
+  [[nodiscard]] Block moved(const Random& random, Share draws,
+                            const std::function<Matrix(const Matrix& along)>& change) const;
+
+  const Problem& problem_;
+  const Projection& projection_;
+  const Update& update_;
+  Block duals_;
+};
+
+}  // namespace backcast
