@@ -1,5 +1,7 @@
 #include "commands.hpp"
 
+#include <fmt/format.h>
+
 #include <vector>
 
 #include "backcast/petsc/error.hpp"
@@ -35,6 +37,14 @@ constexpr Command table[] = {
 }  // namespace
 
 std::span<const Command> commands() { return table; }
+
+std::string command_names(unsigned bits) {
+  std::vector<std::string_view> names;
+  for (const Command& command : table) {
+    if ((bits & command.bit) != 0) names.push_back(command.name);
+  }
+  return fmt::format("{}", fmt::join(names, ", "));
+}
 
 const Command& find_command(std::string_view name) {
   std::vector<std::string_view> names;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <span>
+#include <string>
 #include <string_view>
 
 namespace backcast {
@@ -25,6 +26,9 @@ struct Command {
 };
 
 std::span<const Command> commands();
+
+/// "infer, reduce" for these bits of `applies`.
+std::string command_names(unsigned bits);
 
 /// Throws an InputError that suggests the nearest name.
 const Command& find_command(std::string_view name);

@@ -15,6 +15,19 @@ std::string help_line(const OptionSpec& option) {
                      option.fallback.empty() ? "" : fmt::format(" [{}]", option.fallback));
 }
 
+std::string markdown_row(const OptionSpec& option) {
+  const auto cell = [](std::string_view text, std::string_view quote) {
+    std::string escaped;
+    for (const char c : text) escaped += c == '|' ? "\\|" : std::string(1, c);
+    return text.empty() ? "" : fmt::format("{0}{1}{0}", quote, escaped);
+  };
+  const std::string usage =
+      fmt::format("{}{}{}", option.name, option.hint.empty() ? "" : " ", option.hint);
+  return fmt::format("| {} | {} | {} | {} |\n", cell(usage, "`"), cell(option.help, ""),
+                     cell(option.fallback, "`"),
+                     option.commands == applies::all ? "all" : command_names(option.commands));
+}
+
 }  // namespace
 
 std::string version_text() { return "backcast " BACKCAST_VERSION "\n"; }
@@ -42,6 +55,19 @@ std::string command_help(const Command& command) {
   return text +
          "\nDefaults are in brackets. -options_file FILE reads options from a YAML or plain file.\n"
          "The options of PETSc and SLEPc (-ksp_*, -eps_*, -ts_*, -log_view, ...) work too.\n";
+}
+
+std::string options_page() {
+  std::string text =
+      "# Options\n\n`backcast -help markdown > docs/options.md` writes this page from the "
+      "program's "
+      "own table.\n[Running](running.md) covers case files and the options of PETSc and SLEPc.\n";
+  for (const OptionGroup& group : option_groups()) {
+    text += fmt::format("\n## {}\n\n| option | meaning | default | commands |\n|---|---|---|---|\n",
+                        group.title);
+    for (const OptionSpec& option : group.options) text += markdown_row(option);
+  }
+  return text;
 }
 
 }  // namespace backcast

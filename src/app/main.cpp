@@ -9,7 +9,9 @@ namespace {
 
 std::string requested_help(const Arguments& arguments) {
   if (arguments.find("-version") != nullptr) return version_text();
-  const bool asked = arguments.find("-help") != nullptr || arguments.find("-h") != nullptr;
+  const Setting* help = arguments.find("-help");
+  if (help != nullptr && help->value == "markdown") return options_page();
+  const bool asked = help != nullptr || arguments.find("-h") != nullptr;
   if (arguments.command == "help" || (asked && arguments.command.empty())) return program_help();
   if (arguments.command.empty()) {
     throw InputError("the first argument must be a command; backcast -help lists them");

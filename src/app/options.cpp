@@ -49,12 +49,8 @@ void refuse_unless_known(const std::string& name, const std::string& place,
                          const Command& command) {
   if (const OptionSpec* option = find_option(name)) {
     if ((option->commands & command.bit) != 0) return;
-    std::vector<std::string_view> takers;
-    for (const Command& other : commands()) {
-      if ((option->commands & other.bit) != 0) takers.push_back(other.name);
-    }
     throw InputError("{}{} does not apply to {}, only to {}; remove it", place, name, command.name,
-                     fmt::join(takers, ", "));
+                     command_names(option->commands));
   }
   if (is_for_petsc_object(name) || is_for_petsc_finalize(name)) return;
   std::vector<std::string_view> names{"-options_file", "-help"};

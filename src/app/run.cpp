@@ -4,6 +4,7 @@
 #include <slepcsys.h>
 
 #include <cstdio>
+#include <cstring>
 
 #include "backcast/petsc/comm.hpp"
 #include "backcast/petsc/ledger.hpp"
@@ -29,6 +30,16 @@ nlohmann::ordered_json versions() {
           {"mpi", mpi_text.substr(0, mpi_text.find_first_of(",\n"))}};
 }
 
+std::string shell_word(const std::string& text) {
+  const auto is_plain = [](unsigned char c) {
+    return std::isalnum(c) || std::strchr("+,-./:_", c);
+  };
+  if (std::ranges::all_of(text, is_plain)) return text;
+  std::string quoted = "'";
+  for (const char c : text) quoted += c == '\'' ? R"('\'')" : std::string(1, c);
+  return quoted + "'";
+}
+
 }  // namespace
 
 Run::Run(MPI_Comm communicator, const Command& command, const Arguments& arguments)
@@ -39,6 +50,8 @@ Run::Run(MPI_Comm communicator, const Command& command, const Arguments& argumen
               {"rank", nullptr},
               {"propagator", nullptr},
               {"error_estimates", nlohmann::ordered_json::object()}},
+      page(fmt::format("backcast {}", command.name)),
+      command_(command.name),
       started_(MPI_Wtime()),
       last_progress_(started_) {
   if (rank_of(comm) == 0) {
@@ -52,7 +65,7 @@ void Run::start(std::vector<std::string> results) {
   const std::filesystem::path folder = options.path("-out");
   options.refuse_unread();
   output_.emplace(comm, folder, options.inputs());
-  results.emplace_back("summary.json");
+  results.insert(results.end(), {"report.html", "summary.json"});
   output_->expect(results);
 }
 
@@ -61,8 +74,11 @@ void Run::finish() {
     note(fmt::format("No PETSc or SLEPc object of this run read {}.", fmt::join(unused, ", ")));
   }
   complete_summary();
+  complete_page();
+  const std::filesystem::path report = output().stage("report.html");
   const std::filesystem::path path = output().stage("summary.json");
   on_root(comm, [&] {
+    write_file(report, page.html());
     write_file(path, summary.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + "\n");
   });
   output().publish();
@@ -99,6 +115,27 @@ void Run::complete_summary() {
   const std::int64_t peak = peak_memory_bytes();
   summary["peak_memory_bytes"] = {{"largest_process", max_over(comm, peak)},
                                   {"total", sum_over(comm, peak)}};
+}
+
+void Run::complete_page() {
+  if (!page.has_conclusion()) {
+    for (const std::string& line : lines_) page.conclude(line);
+  }
+  for (const std::string& remark : ledger().notes) page.warn(remark);
+
+  const int ranks = size_of(comm);
+  page.section(
+      "Repeating this run",
+      fmt::format("It took {:.2f} s on {} rank{}, with backcast {}, PETSc {} and SLEPc {}. The "
+                  "command includes the defaults, and summary.json has the costs in detail.",
+                  MPI_Wtime() - started_, ranks, ranks == 1 ? "" : "s", BACKCAST_VERSION,
+                  summary["versions"].value("petsc", ""), summary["versions"].value("slepc", "")));
+  std::string command = ranks == 1 ? "" : fmt::format("mpirun -n {} ", ranks);
+  command += fmt::format("backcast {}", command_);
+  for (const auto& [name, value] : options.in_force()) {
+    command += fmt::format(" \\\n  {} {}", name, shell_word(value));
+  }
+  page.code(command);
 }
 
 }  // namespace backcast

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "backcast/report/page.hpp"
 #include "backcast/storage/output_folder.hpp"
 #include "options.hpp"
 
@@ -28,6 +29,9 @@ class Run {
   /// whatever else it has to tell. Rank 0's is written. NaN and infinity become null.
   nlohmann::ordered_json summary;
 
+  /// The command's part of report.html. Rank 0's is written.
+  Page page;
+
   /// Ends the reading of options, before the heavy work: refuses any that has no effect, opens
   /// the output folder, and refuses `results` that would overwrite an input. Collective.
   void start(std::vector<std::string> results = {});
@@ -41,13 +45,16 @@ class Run {
     lines_.push_back(fmt::format(format, std::forward<Args>(args)...));
   }
 
-  /// Writes summary.json, publishes the results and prints the closing summary. Collective.
+  /// Writes report.html and summary.json, publishes the results and prints the closing summary.
+  /// Collective.
   void finish();
 
  private:
   void show_progress(const std::string& message);
   void complete_summary();
+  void complete_page();
 
+  std::string_view command_;
   std::optional<OutputFolder> output_;
   std::vector<std::string> lines_;
   double started_;

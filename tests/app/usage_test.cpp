@@ -20,6 +20,11 @@ TEST(Usage, HelpIsOursAloneAndPrintedOnce) {
   EXPECT_THAT(modes.out, Not(HasSubstr("-on_error_abort")));
 }
 
+TEST(Usage, ManualListsTheProgramsOwnOptions) {
+  EXPECT_EQ(Sandbox().run("-help markdown").out, read_file(BACKCAST_SOURCE_DIR "/docs/options.md"))
+      << "run: build/backcast -help markdown > docs/options.md";
+}
+
 TEST(Usage, VersionIsOneLine) {
   EXPECT_THAT(Sandbox().run("-version").out, testing::MatchesRegex("backcast [0-9.]+\n"));
 }
