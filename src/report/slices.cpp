@@ -16,6 +16,17 @@ bool inside(const Point& reference, bool simplex) {
          (simplex ? reference.sum() : reference.maxCoeff()) <= 1 + slack;
 }
 
+// Simplices and parallelepipeds need no iteration to map a position to the reference cell.
+std::optional<Eigen::Matrix3d> inverse_if_affine(const CellMap& cell, const Sample& origin) {
+  const Eigen::Matrix3d inverse = cell.jacobian(origin).inverse();
+  const ReferenceCell& reference = reference_cell(cell.shape);
+  for (int k = 0; k < reference.corners && !reference.simplex; ++k) {
+    const Point mapped = inverse * (cell.corners.col(k) - cell.corners.col(0));
+    if ((mapped - reference.nodes[k]).norm() > slack) return std::nullopt;
+  }
+  return inverse;
+}
+
 // The pixels of a row or column whose centres lie between two values of its coordinate.
 Share centres_between(const Slice& slice, int axis, Index pixels, double low, double high) {
   if (pixels == 1) return {0, 1};
@@ -38,7 +49,10 @@ Point Slice::centre(Index i, Index j) const {
 }
 
 Slicer::Slicer(MPI_Comm comm, const NodalMesh& mesh)
-    : comm_(comm), dimension_(mesh.element.dimension()), cell_nodes_(mesh.element.size()) {
+    : comm_(comm),
+      dimension_(mesh.element.dimension()),
+      cell_nodes_(mesh.element.size()),
+      origin_({mesh.element.shape, 1}, Point::Zero()) {
   lay_out(mesh.points);
   const std::int64_t total_nodes = sum_over(comm, std::int64_t{mesh.points.rows()});
   std::vector<std::vector<double>> coordinates;
@@ -107,15 +121,12 @@ void Slicer::cover(const CellMap& cell, const Element& element, std::span<const 
         centres_between(slice, slice.up, slice.values.cols(), low[slice.up], high[slice.up]);
     if (is.count <= 0 || js.count <= 0) continue;
 
-    Eigen::Matrix3d edges = Eigen::Matrix3d::Identity();  // of a simplex, whose map is affine
-    for (int k = 0; k < dimension_; ++k)
-      edges.col(k) = cell.corners.col(k + 1) - cell.corners.col(0);
-    const Eigen::Matrix3d inverse = edges.inverse();
+    const std::optional<Eigen::Matrix3d> inverse = inverse_if_affine(cell, origin_);
     for (Index j = js.first; j < js.first + js.count; ++j) {
       for (Index i = is.first; i < is.first + is.count; ++i) {
         const Point x = slice.centre(i, j);
         const Point reference =
-            simplex ? inverse * (x - cell.corners.col(0)) : cell.reference_of(x);
+            inverse ? *inverse * (x - cell.corners.col(0)) : cell.reference_of(x);
         if (!inside(reference, simplex)) continue;
         const NodeValues weights = element.values(reference);
         pixels_.push_back({s, static_cast<int>(i + j * slice.values.rows())});

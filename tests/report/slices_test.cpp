@@ -50,6 +50,14 @@ TEST(Slicer, ReproducesPolynomialsAtEveryPixel) {
   }
 }
 
+TEST(Slicer, FollowsACellThatIsNotAffine) {
+  const Matrix corners{{0, 0}, {1e-3, 0}, {2e-3, 1e-3}, {0, 2e-3}};
+  NodalMesh quadrilateral{{Shape::quadrilateral, 1}, my_rows(corners)};
+  if (rank_of(world()) == 0) quadrilateral.cells = {0, 1, 2, 3};
+  const Slice slice = Slicer(world(), quadrilateral)(at_nodes(quadrilateral)).front();
+  EXPECT_NEAR(slice.values(300, 200), polynomial(slice.centre(300, 200), 1), 1e-10);
+}
+
 TEST(Slicer, LeavesTheOutsideBlank) {
   const Matrix corners{{0, 0}, {1, 0}, {0, 1}};
   NodalMesh triangle{{Shape::triangle, 1}, my_rows(corners)};

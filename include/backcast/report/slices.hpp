@@ -46,6 +46,7 @@ class Slicer {
   MPI_Comm comm_;
   int dimension_;
   int cell_nodes_;
+  Sample origin_;  // of the reference cell
   std::vector<Slice> blank_;
   std::vector<Pixel> pixels_;    // that lie in this rank's cells
   std::vector<double> weights_;  // for each of them, of its cell's nodes
