@@ -23,12 +23,13 @@ backcast_find(Csv csv.h csv)
 backcast_find(Lapacke lapacke.h lapacke)
 backcast_find(Matio matio.h matio)
 backcast_find(Muparser muParser.h muparser)
+backcast_find(Utf8proc utf8proc.h utf8proc)
 backcast_find(Png png.h png)
 
 set(public_dependencies PkgConfig::SLEPC MPI::MPI_CXX Eigen3::Eigen fmt::fmt
                         nlohmann_json::nlohmann_json)
 # Parallel HDF5 comes before matio, which may bring a serial one.
 set(private_dependencies HDF5::HDF5 LAPACK::LAPACK date::date Cerf Cholmod Csv Lapacke Matio
-                         Muparser Png)
+                         Muparser Utf8proc Png)
 set(common_headers <Eigen/Core> <Eigen/SparseCore> <fmt/format.h> <petscksp.h> <filesystem>
                    <functional> <map> <memory> <optional> <span>)

@@ -7,7 +7,7 @@ build_packages=(
   libpetsc-real-dev libslepc-real-dev libopenmpi-dev openmpi-bin libhdf5-openmpi-dev
   libopenblas-dev liblapacke-dev libsuitesparse-dev libeigen3-dev
   libboost-math-dev libcerf-dev libcsv-dev libfmt-dev libhowardhinnant-date-dev libmatio-dev
-  libmuparser-dev libpng-dev librandom123-dev libyaml-cpp-dev nlohmann-json3-dev
+  libmuparser-dev libpng-dev librandom123-dev libutf8proc-dev libyaml-cpp-dev nlohmann-json3-dev
 )
 test_packages=(libgmock-dev libgtest-dev librapidcheck-dev gmsh python3-h5py python3-meshio
   python3-scipy)

@@ -39,6 +39,8 @@ foreach(layer petsc storage linalg fem spectral model propagate reduce infer rep
   endif()
 endforeach()
 
+target_link_libraries(storage_test PRIVATE Matio)
+
 # The program's own way of ending, around ranks that fail in ways that no input can cause.
 add_executable(faulty_program app/faults/main.cpp ${PROJECT_SOURCE_DIR}/src/app/failure.cpp)
 target_include_directories(faulty_program PRIVATE ${PROJECT_SOURCE_DIR}/src/app)

@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "backcast/petsc/error.hpp"
+#include "backcast/storage/text.hpp"
 
 namespace backcast {
 
@@ -25,10 +26,7 @@ void TableWriter::cell(double number) {
 void TableWriter::cell(std::optional<double> number) { cell(number.value_or(NAN)); }
 
 void TableWriter::cell(std::string_view text) {
-  const std::size_t first = text.find_first_not_of('\'');
-  const bool formula =
-      first != std::string_view::npos && formula_starts.find(text[first]) != std::string_view::npos;
-  const std::string safe = (formula ? "'" : "") + std::string(text);
+  const std::string safe = (looks_like_formula(text) ? "'" : "") + std::string(text);
   if (safe.find_first_of(",;\t\"\r\n#") == std::string::npos) return append(safe);
   std::string quoted(2 * safe.size() + 2, '\0');
   quoted.resize(csv_write(quoted.data(), quoted.size(), safe.data(), safe.size()));

@@ -3,10 +3,12 @@
 #include <mpi.h>
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "backcast/model/readings.hpp"
+#include "backcast/storage/timestamp.hpp"
 
 namespace backcast {
 
@@ -19,6 +21,8 @@ enum class Matching {
 struct LogOptions {
   Matching matching = Matching::by_name;
   std::string start;  ///< the moment of the initial state, in the form of the log's times
+  std::optional<DateOrder> date_order;  ///< needed only if the dates do not show it
+  std::string time_unit;  ///< the model's: ms, s, min, h or d. If empty, nothing is converted
 };
 
 /// Reads a log with a column per sensor, or with a row per reading (time, sensor, value).

@@ -42,9 +42,6 @@ class TableWriter {
   std::string line_;
 };
 
-/// The first characters that make a spreadsheet evaluate a cell.
-constexpr std::string_view formula_starts = "=+-@\t\r";
-
 /// Has rank 0 write a table whose rows come from fill. Collective.
 void write_table(MPI_Comm comm, const std::filesystem::path& path,
                  const std::vector<std::string>& header,

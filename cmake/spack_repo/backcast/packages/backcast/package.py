@@ -37,6 +37,7 @@ class Backcast(CMakePackage):
     depends_on("libpng")
     depends_on("matio +hdf5")
     depends_on("muparser@2.3:")
+    depends_on("utf8proc")
     depends_on("random123")
     depends_on("yaml-cpp@0.7:")
 
