@@ -9,26 +9,20 @@
 #include "backcast/propagate/krylov.hpp"
 
 namespace backcast {
-namespace {
 
-Route cheapest_route(const Problem& problem) {
-  return is_small(problem.system) ? Route::dense : Route::krylov;
-}
-
-std::unique_ptr<Propagator> make_propagator(Route route, const Problem& problem,
-                                            const Demand& demand) {
+std::pair<Route, std::unique_ptr<Propagator>> make_propagator(const Problem& problem, Route route,
+                                                              const Demand& demand) {
   const Phase phase("projection");
+  if (route == Route::automatic) route = is_small(problem.system) ? Route::dense : Route::krylov;
   switch (route) {
     case Route::ts:
-      return ts_propagator(problem, demand);
+      return {route, ts_propagator(problem, demand)};
     case Route::dense:
-      return dense_propagator(problem);
+      return {route, dense_propagator(problem)};
     default:
-      return krylov_propagator(problem, demand);
+      return {route, krylov_propagator(problem, demand)};
   }
 }
-
-}  // namespace
 
 Timeline timeline_of(const Problem& problem) {
   const Observations& observations = problem.observations;
@@ -39,9 +33,7 @@ Timeline timeline_of(const Problem& problem) {
 
 std::pair<Route, Solution> project(const Problem& problem, const Settings& settings,
                                    const std::vector<Method>& methods, Timeline& timeline) {
-  const Route route =
-      settings.propagator == Route::automatic ? cheapest_route(problem) : settings.propagator;
-  const bool stepped = route == Route::ts;
+  const bool stepped = settings.propagator == Route::ts;
   const Goal goal{.demand = {.tolerance = settings.tolerance,
                              .rank = settings.rank,
                              .posterior = problem.observations.has_data() || !settings.rank,
@@ -50,19 +42,18 @@ std::pair<Route, Solution> project(const Problem& problem, const Settings& setti
                   .spectrum_tolerance = stepped ? settings.tolerance : 1e-3 * settings.tolerance,
                   .methods = methods,
                   .insist = !(stepped && StepControl::from_options().held)};
-  const std::unique_ptr<Propagator> propagator = make_propagator(route, problem, goal.demand);
+  const auto [route, propagator] = make_propagator(problem, settings.propagator, goal.demand);
   return {route, converge(problem, *propagator, goal, timeline)};
 }
 
-Analysis analyse(const Problem& problem, const Settings& settings) {
+Analysis analyse(const Problem& problem, const Settings& settings, Route route, Solution solution,
+                 const Timeline& timeline) {
   const MPI_Comm comm = problem.comm();
   const Method method = settings.method;
   if (settings.matrix_free_pencil && method == Method::pdbt) {
     throw InputError(
         "-pencil shell balances with the prior itself, so it does not serve -method pdbt");
   }
-  Timeline timeline = timeline_of(problem);
-  auto [route, solution] = project(problem, settings, {method}, timeline);
   Reduction reduction = truncate(comm, solution, timeline, method,
                                  balance_for(comm, method, solution, problem.observations),
                                  settings.rank, settings.tolerance);
@@ -74,6 +65,12 @@ Analysis analyse(const Problem& problem, const Settings& settings) {
                          reduction.rank, settings.tolerance);
   }
   return {route, std::move(solution), std::move(reduction)};
+}
+
+Analysis analyse(const Problem& problem, const Settings& settings) {
+  Timeline timeline = timeline_of(problem);
+  auto [route, solution] = project(problem, settings, {settings.method}, timeline);
+  return analyse(problem, settings, route, std::move(solution), timeline);
 }
 
 }  // namespace backcast

@@ -68,12 +68,6 @@ class Tail {
   double previous_ = INFINITY;
 };
 
-Timeline simulated(const Projection& projection, const Observations& observations) {
-  const Vector z = Random{}.normal_block({0, projection.prior_root.cols()}, {0, 1});
-  return Timeline(observations, projection.predict(observations, z) +
-                                    observations.draw_noise(Random{.purpose = Purpose::noise}));
-}
-
 // The last two solutions, with the errors of the finer one.
 class Sequence {
  public:
@@ -100,7 +94,7 @@ class Sequence {
     double met = spectrum_error / goal_.spectrum_tolerance * goal_.demand.tolerance;
     if (timeline_.values().size() < observations.readings().count()) {
       if (met > goal_.demand.tolerance && goal_.insist) return met;
-      timeline_ = simulated(fine->projection, observations);
+      timeline_ = simulated_timeline(fine->projection, observations);
       fine = solve(std::move(fine->projection));
       fine->spectrum_error = spectrum_error;
       if (!exact) coarse = solve(std::move(coarse->projection));
@@ -162,9 +156,13 @@ Solution converge(const Problem& problem, Propagator& propagator, const Goal& go
       sequence.coarse->errors = {2 * fine.errors.mean, 2 * fine.errors.std};
       sequence.coarse->spectrum_error = 2 * fine.spectrum_error;
       sequence.coarse->variance_ratio = fine.variance_ratio;
+      sequence.coarse->neighbour = std::move(fine.projection);
       return std::move(*sequence.coarse);
     }
-    if (met <= goal.demand.tolerance) return std::move(fine);
+    if (met <= goal.demand.tolerance) {
+      if (!fine.projection.converged) fine.neighbour = std::move(sequence.coarse->projection);
+      return std::move(fine);
+    }
 
     progress(fmt::format("projection of size {}: error {:.1e}", fine.projection.size(), met));
     const bool at_rounding = fine.spectrum_error < 1e-5 && met > 0.7 * best;

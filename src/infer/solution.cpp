@@ -20,6 +20,12 @@ Solution solve_projected(MPI_Comm comm, Projection projection, const Timeline& t
   return {std::move(projection), std::move(information), std::move(signal), std::move(posterior)};
 }
 
+Timeline simulated_timeline(const Projection& projection, const Observations& observations) {
+  const Vector z = Random{}.normal_block({0, projection.prior_root.cols()}, {0, 1});
+  return Timeline(observations, projection.predict(observations, z) +
+                                    observations.draw_noise(Random{.purpose = Purpose::noise}));
+}
+
 Witnessed::Witnessed(const Matrix& lift, const Posterior& posterior)
     : mean(product(lift, posterior.mean)),
       reduction(product(product(lift, posterior.directions).cwiseAbs2(), posterior.shrinkage())),

@@ -40,9 +40,10 @@ Marginals sampled_marginals(const Problem& problem, const Projection& projection
 
 }  // namespace
 
-Update Update::of(const Posterior& posterior) {
-  return {posterior.mean, posterior.directions, posterior.duals,
-          Vector((1 + posterior.values.array().square()).rsqrt()).asDiagonal()};
+Update Update::of(const Posterior& posterior, double tolerance) {
+  const Index rank = count_above(posterior.values, std::sqrt(2 * tolerance));
+  return {posterior.mean, posterior.directions.leftCols(rank), posterior.duals.leftCols(rank),
+          Vector((1 + posterior.values.head(rank).array().square()).rsqrt()).asDiagonal()};
 }
 
 Informed Informed::of(const Span& lift, const Update& update) {

@@ -6,11 +6,11 @@
 namespace backcast {
 namespace {
 
-constexpr Index cached_rows = 512;      // of each block, that stay in cache together
-constexpr double dependent = 1e-12;     // a candidate's share below which it adds nothing
-constexpr double orthogonal = 1e-11;    // the largest inner product that is let stand
-constexpr double gram_floor = 1e-12;    // what a Gram matrix resolves after cancellation
-constexpr double single_pass = 1e-4;    // the smallest Gram eigenvalue that needs no second pass
+constexpr Index cached_rows = 512;    // of each block, that stay in cache together
+constexpr double dependent = 1e-12;   // a candidate's share below which it adds nothing
+constexpr double orthogonal = 1e-11;  // the largest inner product that is let stand
+constexpr double gram_floor = 1e-12;  // what a Gram matrix resolves after cancellation
+constexpr double single_pass = 1e-4;  // the smallest Gram eigenvalue that needs no second pass
 constexpr int most_passes = 8;
 
 }  // namespace
@@ -22,6 +22,14 @@ Columns::Columns(MPI_Comm comm, Block block) : Columns(comm, block.rows()) {
 void Columns::append(Block block) {
   count_ += block.cols();
   blocks_.push_back(std::make_shared<const Block>(std::move(block)));
+}
+
+void Columns::for_each_block(const std::function<void(Index, const Block&)>& visit) const {
+  Index first = 0;
+  for (const auto& block : blocks_) {
+    visit(first, *block);
+    first += block->cols();
+  }
 }
 
 Columns Columns::tail(std::size_t blocks) const {
@@ -113,7 +121,8 @@ Block Basis::extend(Block candidates, bool lanczos) {
     weighted = metric_(candidates);
 
     const bool settled = remainder.values[0] > (pass == 0 && !lanczos ? 0.1 : single_pass);
-    const bool done = settled && (!recent_only || inner(comm, sketch_, weighted).norm() < orthogonal);
+    const bool done =
+        settled && (!recent_only || inner(comm, sketch_, weighted).norm() < orthogonal);
     if (!any_rank(comm, !done)) break;
   }
   if (candidates.cols() > 0) {

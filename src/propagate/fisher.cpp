@@ -137,6 +137,7 @@ class Fisher final : public Propagator {
         .prior_root = Matrix::Identity(size, count),
         .lift = {count > 0 ? pencil_.vectors() : Columns(problem_.comm(), no_states()),
                  Matrix::Identity(count, count)},
+        .steps = grid.times(),
         .unseen = unseen};
     if (departs) result.start[count] = 1;
 

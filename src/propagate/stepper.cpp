@@ -155,6 +155,10 @@ TimeGrid::TimeGrid(double first, double last, Index per_doubling, double longest
   }
 }
 
+TimeGrid::TimeGrid(std::vector<double> times) : times_(std::move(times)) {
+  for (std::size_t i = 1; i < times_.size(); ++i) steps_.push_back(times_[i] - times_[i - 1]);
+}
+
 TimeGrid::Stencil TimeGrid::stencil(double t) const {
   const Index count = std::min(stencil_points, std::ssize(times_));
   const Index next = std::ranges::lower_bound(times_, t) - times_.begin();

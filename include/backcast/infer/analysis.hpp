@@ -41,10 +41,17 @@ struct Analysis {
 /// The readings less what the sensors read at rest, as the propagators need them.
 Timeline timeline_of(const Problem& problem);
 
-/// Converges a projection that serves all these methods, with the propagator that the settings
-/// name or else the cheapest.
+/// The propagator that is asked for, or else the cheapest.
+std::pair<Route, std::unique_ptr<Propagator>> make_propagator(const Problem& problem, Route route,
+                                                              const Demand& demand);
+
+/// Converges a projection that serves all these methods.
 std::pair<Route, Solution> project(const Problem& problem, const Settings& settings,
                                    const std::vector<Method>& methods, Timeline& timeline);
+
+/// The method's reduction of a converged solution.
+Analysis analyse(const Problem& problem, const Settings& settings, Route route, Solution solution,
+                 const Timeline& timeline);
 
 /// The posterior of the initial state. Without data, its mean is that of a simulated log.
 Analysis analyse(const Problem& problem, const Settings& settings);

@@ -23,10 +23,16 @@ struct Solution {
 
   /// The least ratio of posterior to prior variance that is expected at a point.
   double variance_ratio = 1;
+
+  /// The neighbour in the sequence of projections from whose answer the errors were estimated.
+  std::optional<Projection> neighbour;
 };
 
 /// Leaves the errors at zero. Collective.
 Solution solve_projected(MPI_Comm comm, Projection projection, const Timeline& timeline);
+
+/// A typical log, for judging a projection when there are no data.
+Timeline simulated_timeline(const Projection& projection, const Observations& observations);
 
 /// A posterior at a few points, by which those of two projections are compared.
 struct Witnessed {

@@ -13,7 +13,8 @@ struct Update {
   Matrix duals;       ///< directions^T z = duals^T (u - start)
   Matrix spread;
 
-  static Update of(const Posterior& posterior);
+  /// Leaves out the directions that change no standard deviation by more than the tolerance.
+  static Update of(const Posterior& posterior, double tolerance = 0);
 };
 
 /// Of this rank's unknowns, or of some functionals.

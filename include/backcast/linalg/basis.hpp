@@ -22,6 +22,9 @@ class Columns {
   [[nodiscard]] Index count() const { return count_; }
   [[nodiscard]] const Block& last_block() const { return *blocks_.back(); }
 
+  /// Shows each block with the number of its first column.
+  void for_each_block(const std::function<void(Index first, const Block& block)>& visit) const;
+
   /// The last few blocks alone.
   [[nodiscard]] Columns tail(std::size_t blocks) const;
 

@@ -3,6 +3,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "backcast/linalg/basis.hpp"
 #include "backcast/model/problem.hpp"
@@ -16,6 +17,7 @@ struct Span {
   Matrix coefficients;
 
   [[nodiscard]] Block combine(const Matrix& small) const;
+  [[nodiscard]] Block formed() const { return columns.combine(coefficients); }
   [[nodiscard]] Matrix at(const Functionals& functionals) const;  ///< collective
 
   /// The same as a span, which every rank holds whole. Collective.
@@ -32,6 +34,7 @@ struct Projection {
   Span lift;
   std::function<Block(const Matrix&)> adjoint;  ///< V times a small matrix; collective
   std::optional<Dynamics> dynamics;             ///< of u
+  std::vector<double> steps;  ///< the times between which the response is interpolated, if it is
 
   bool converged = false;  ///< no larger projection could differ
   bool complete = false;   ///< and there is no remainder

@@ -19,6 +19,7 @@ class TimeGrid {
   /// The first `first` of time, and each doubling after it, take `per_doubling` steps, as long as
   /// those are shorter than `longest`.
   TimeGrid(double first, double last, Index per_doubling, double longest);
+  explicit TimeGrid(std::vector<double> times);
 
   /// The weights of consecutive grid points for the value at one time.
   struct Stencil {
@@ -27,6 +28,7 @@ class TimeGrid {
   };
   [[nodiscard]] Stencil stencil(double t) const;
 
+  [[nodiscard]] const std::vector<double>& times() const { return times_; }
   [[nodiscard]] Index steps() const { return std::ssize(steps_); }
   [[nodiscard]] double step(Index i) const { return steps_[i]; }
 
