@@ -7,25 +7,13 @@
 #include "backcast/linalg/random.hpp"
 #include "backcast/linalg/shell.hpp"
 #include "backcast/petsc/ledger.hpp"
+#include "backcast/petsc/solver_options.hpp"
 
 namespace backcast {
 namespace {
 
 constexpr double default_tolerance = 1e-11;
 constexpr double loosest_tolerance = 1e-8;
-
-#ifdef PETSC_HAVE_HYPRE
-constexpr PCType default_multigrid = PCHYPRE;
-#else
-constexpr PCType default_multigrid = PCGAMG;
-#endif
-
-/// The value of an option, or "" if it is not set.
-std::string option(const char* name) {
-  std::array<char, 64> value{};
-  check(PetscOptionsGetString(nullptr, nullptr, name, value.data(), value.size(), nullptr));
-  return value.data();
-}
 
 bool is_one_of(const std::string& name, std::initializer_list<const char*> names) {
   return std::ranges::find(names, name) != names.end();
@@ -80,9 +68,9 @@ class KspSolver : public Solver {
   }
 
   void configure(KspMethod method) {
-    const std::string krylov = option("-ksp_type");
-    const std::string preconditioner = option("-pc_type");
-    std::string package = option("-pc_factor_mat_solver_type");
+    const std::string krylov = text_option("-ksp_type");
+    const std::string preconditioner = text_option("-pc_type");
+    std::string package = text_option("-pc_factor_mat_solver_type");
     if (!symmetric_ &&
         (is_one_of(krylov, {KSPCG, KSPCR, KSPMINRES, KSPSYMMLQ, KSPPIPECG}) ||
          is_one_of(preconditioner, {PCCHOLESKY, PCICC}) || package == MATSOLVERCHOLMOD)) {
@@ -212,7 +200,9 @@ bool user_chose_solver() {
         "to be exact",
         loosest_tolerance);
   }
-  return !(option("-ksp_type") + option("-pc_type") + option("-pc_factor_mat_solver_type")).empty();
+  return !(text_option("-ksp_type") + text_option("-pc_type") +
+           text_option("-pc_factor_mat_solver_type"))
+              .empty();
 }
 
 std::unique_ptr<Solver> make_ksp_solver(Mat matrix, Structure structure, KspMethod method) {

@@ -179,14 +179,23 @@ struct Pencil::State {
 
   [[nodiscard]] std::unique_ptr<Solver> solver(double shift) const {
     if (substructures && has_room()) return substructures->solver(shift);
-    if (exchange) return replicated_solver(shift);
+    if (exchange) {
+      std::unique_ptr<Solver> serial;
+      on_holders([&] { serial = copy->solver(shift); });
+      return sharing_columns(std::move(serial));
+    }
     const OwnedMat matrix = make_sparse(comm, shifted_rows(shift));
     return make_ksp_solver(matrix, structure, method);
   }
 
-  [[nodiscard]] std::unique_ptr<Solver> replicated_solver(double shift) const {
-    std::unique_ptr<Solver> serial;
-    on_holders([&] { serial = copy->solver(shift); });
+  [[nodiscard]] IndefiniteSolver indefinite_solver(double shift) const {
+    if (substructures) return substructures->indefinite_solver(shift);
+    IndefiniteSolver serial;
+    on_holders([&] { serial = copy->indefinite_solver(shift); });
+    return {sharing_columns(std::move(serial.solver)), max_over(comm, serial.negative)};
+  }
+
+  [[nodiscard]] std::unique_ptr<Solver> sharing_columns(std::unique_ptr<Solver> serial) const {
     return solver_from([owner = make_identity(comm, 0), shared = exchange, own = std::move(serial)](
                            const BlockView& rhs, bool transposed) {
       Block solution(rhs.rows(), rhs.cols());
@@ -249,6 +258,16 @@ std::unique_ptr<Solver> Pencil::complex_solver(std::complex<double> shift) const
           parts.rightCols(columns) *= -1;  // the real form's transpose also conjugates
         return parts;
       });
+}
+
+IndefiniteSolver Pencil::indefinite_solver(double shift) const {
+  if (!is_direct()) throw ComputeError("an indefinite solve needs a factor");
+  IndefiniteSolver result;
+  result.solver = recorded([&] {
+    result = state_->indefinite_solver(shift);
+    return std::move(result.solver);
+  });
+  return result;
 }
 
 bool Pencil::is_direct() const { return state_->is_direct(); }

@@ -6,6 +6,9 @@
 namespace backcast {
 namespace {
 
+/// How many times its diagonal entry a pivot of an indefinite matrix may be.
+constexpr double largest_growth = 1e5;
+
 template <class T>
 void sort_unique(std::vector<T>& values) {
   std::ranges::sort(values);
@@ -43,7 +46,7 @@ Eigen::Map<Block> workspace(Buffer& buffer, Index rows, Index columns) {
 
 class Substructures::Factor : public Solver {
  public:
-  Factor(std::shared_ptr<const Substructures> analysis, double shift)
+  Factor(std::shared_ptr<const Substructures> analysis, double shift, bool definite)
       : analysis_(std::move(analysis)), a_(*analysis_) {
     const bool shares = a_.exchange_ && a_.exchange_->holds();
     together(a_.comm_, [&] {
@@ -54,16 +57,24 @@ class Substructures::Factor : public Solver {
       own_.data()[a_.places_[e]] = a_.entries_[e][0] + shift * a_.entries_[e][1];
     }
     // A pivot that is lost in the rounding of its diagonal entry stands for a zero.
-    const Vector floors = own_diagonal().cwiseAbs() * static_cast<double>(a_.unknowns_ + 16) *
-                          std::numeric_limits<double>::epsilon();
-    require_definite(
-        factorise(a_.own_, own_.data(), {floors.data(), floors.data() + floors.size()}));
+    const PivotRule rule{
+        .least = static_cast<double>(a_.unknowns_ + 16) * std::numeric_limits<double>::epsilon(),
+        .most = largest_growth,
+        .definite = definite};
+    const Vector diagonal = own_diagonal();
+    own_negative_ = agreed(factorise(a_.own_, own_.data(), diagonal.data(), rule));
     if (!a_.exchange_) return;
-    const Block shared_floors = a_.exchange_->collect(
-        floors.tail(floors.size() - a_.interior_).replicate(1, a_.exchange_->holders()));
+    const Block shared_diagonal = a_.exchange_->collect(
+        diagonal.tail(diagonal.size() - a_.interior_).replicate(1, a_.exchange_->holders()));
     sum_schur_complements();
-    require_definite(!shares || factorise(a_.shared_, shared_.data(),
-                                          std::span(shared_floors.data(), shared_floors.size())));
+    shared_negative_ =
+        agreed(shares ? factorise(a_.shared_, shared_.data(), shared_diagonal.data(), rule)
+                      : std::vector<Node>());
+  }
+
+  [[nodiscard]] Index negative_pivots() const {
+    return sum_over(a_.comm_, std::ssize(own_negative_)) +
+           max_over(a_.comm_, std::ssize(shared_negative_));
   }
 
   [[nodiscard]] Block solve(const BlockView& rhs) const override {
@@ -91,10 +102,11 @@ class Substructures::Factor : public Solver {
   }
 
  private:
-  void require_definite(bool success) const {
-    if (any_rank(a_.comm_, !success)) {
+  [[nodiscard]] std::vector<Node> agreed(std::optional<std::vector<Node>> negative) const {
+    if (any_rank(a_.comm_, !negative)) {
       throw SingularMatrix("a matrix that must be positive definite is singular or indefinite");
     }
+    return std::move(*negative);
   }
 
   [[nodiscard]] Vector own_diagonal() const {
@@ -158,6 +170,7 @@ class Substructures::Factor : public Solver {
     x.rightCols(x.cols() - count).setZero();
     for (Index i = 0; i < rhs.rows(); ++i) row(x, a_.node_of_row_[i]) = row(rhs, i);
     sweep(a_.own_, own_.data(), Direction::forward, x.data(), x.cols());
+    for (const Node node : own_negative_) x.row(node) *= -1;
     if (a_.exchange_) border.leftCols(count) = solve_interface(border.leftCols(count));
     sweep(a_.own_, own_.data(), Direction::backward, x.data(), x.cols());
     for (Index i = 0; i < rhs.rows(); ++i) row(solution, i) = row(x, a_.node_of_row_[i]);
@@ -169,6 +182,7 @@ class Substructures::Factor : public Solver {
       Eigen::Map<Block> x = workspace(a_.shared_work_, whole.rows(), whole.cols());
       x.setZero().leftCols(whole.cols()) = whole;
       sweep(a_.shared_, shared_.data(), Direction::forward, x.data(), x.cols());
+      for (const Node node : shared_negative_) x.row(node) *= -1;
       sweep(a_.shared_, shared_.data(), Direction::backward, x.data(), x.cols());
       whole = x.leftCols(whole.cols());
     }
@@ -179,6 +193,8 @@ class Substructures::Factor : public Solver {
   const Substructures& a_;
   Buffer own_;
   Buffer shared_;
+  std::vector<Node> own_negative_;
+  std::vector<Node> shared_negative_;
 };
 
 Substructures::Substructures(Mat k, Mat m)
@@ -294,11 +310,17 @@ void Substructures::prepare(int stride) {
 }
 
 std::unique_ptr<Solver> Substructures::solver(double shift) const {
-  return std::make_unique<Factor>(shared_from_this(), shift);
+  return std::make_unique<Factor>(shared_from_this(), shift, true);
+}
+
+IndefiniteSolver Substructures::indefinite_solver(double shift) const {
+  auto factor = std::make_unique<Factor>(shared_from_this(), shift, false);
+  const Index negative = factor->negative_pivots();
+  return {std::move(factor), negative};
 }
 
 Vector Substructures::inverse_diagonal(double shift) const {
-  return Factor(shared_from_this(), shift).inverse_diagonal();
+  return Factor(shared_from_this(), shift, true).inverse_diagonal();
 }
 
 }  // namespace backcast

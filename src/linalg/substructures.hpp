@@ -31,6 +31,7 @@ class Substructures : public std::enable_shared_from_this<Substructures> {
   void prepare(int stride);
 
   [[nodiscard]] std::unique_ptr<Solver> solver(double shift) const;
+  [[nodiscard]] IndefiniteSolver indefinite_solver(double shift) const;
 
   /// This rank's rows of diag (K + shift M)^-1.
   [[nodiscard]] Vector inverse_diagonal(double shift) const;

@@ -58,22 +58,35 @@ double* at_least(std::vector<double>& scratch, Index rows, Index columns) {
   return scratch.data();
 }
 
-bool factorise_panel(Eigen::Map<Matrix> panel, const double* floors) {
+/// Eliminates column by column, and returns the columns with negative pivots.
+std::vector<Node> eliminate(Eigen::Ref<Matrix> panel) {
+  std::vector<Node> negative;
+  for (Node j = 0; j < panel.cols(); ++j) {
+    const Index height = panel.rows() - j;
+    auto column = panel.col(j).tail(height);
+    for (Node k = 0; k < j; ++k) column -= panel(j, k) * panel.col(k).tail(height);
+    for (const Node k : negative) column += 2 * panel(j, k) * panel.col(k).tail(height);
+    if (column[0] < 0) negative.push_back(j);
+    column *= std::copysign(1 / std::sqrt(std::abs(column[0])), column[0]);
+  }
+  return negative;
+}
+
+std::vector<Node> factorise_panel(Eigen::Map<Matrix> panel, std::vector<double>& scratch) {
   const auto rows = static_cast<int>(panel.rows());
   const auto columns = static_cast<int>(panel.cols());
-  if (columns <= narrow_panel) {
-    for (int j = 0; j < columns; ++j) {
-      auto column = panel.col(j).tail(rows - j);
-      for (int k = 0; k < j; ++k) column -= panel(j, k) * panel.col(k).tail(rows - j);
-      column *= 1 / std::sqrt(column[0]);
-    }
-  } else {
-    if (LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'L', columns, panel.data(), rows) != 0) return false;
-    cblas_dtrsm(CblasColMajor, CblasRight, CblasLower, CblasTrans, CblasNonUnit, rows - columns,
-                columns, 1, panel.data(), rows, panel.data() + columns, rows);
+  if (columns <= narrow_panel) return eliminate(panel);
+  Eigen::Map<Matrix> original(at_least(scratch, columns, columns), columns, columns);
+  original = panel.topRows(columns);
+  std::vector<Node> negative;
+  if (LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'L', columns, panel.data(), rows) != 0) {
+    panel.topRows(columns) = original;
+    negative = eliminate(panel.topRows(columns));
   }
-  return (panel.diagonal().array().square() > Eigen::Map<const Eigen::ArrayXd>(floors, columns))
-      .all();
+  cblas_dtrsm(CblasColMajor, CblasRight, CblasLower, CblasTrans, CblasNonUnit, rows - columns,
+              columns, 1, panel.data(), rows, panel.data() + columns, rows);
+  for (const Node j : negative) panel.col(j).tail(rows - columns) *= -1;
+  return negative;
 }
 
 /// From the panel [L; B], writes [L^-T L^-1; 0] in its place and B L^-1 to `reduced`.
@@ -127,10 +140,19 @@ void read_trapezoid(const Supernodes& structure, const double* values, std::span
                   [=](Index sparse, Index dense) { trapezoid[dense] = values[sparse]; });
 }
 
-bool factorise(const Supernodes& structure, double* values, std::span<const double> floors) {
+std::optional<std::vector<Node>> factorise(const Supernodes& structure, double* values,
+                                           const double* diagonal, PivotRule rule) {
+  std::vector<Node> all_negative;
   std::vector<double> scratch;
   for (const Panel& panel : std::span(structure.panels).first(structure.eliminated_panels)) {
-    if (!factorise_panel(as_matrix(panel, values), &floors[panel.first])) return false;
+    const std::vector<Node> negative = factorise_panel(as_matrix(panel, values), scratch);
+    if (rule.definite && !negative.empty()) return std::nullopt;
+    for (Node j = 0; j < panel.columns; ++j) {
+      const double root = as_matrix(panel, values)(j, j);
+      const double ratio = root * root / std::abs(diagonal[panel.first + j]);
+      if (!(ratio > rule.least && ratio < rule.most)) return std::nullopt;
+    }
+    for (const Node j : negative) all_negative.push_back(panel.first + j);
     for (Node top = panel.columns; top < panel.rows; top += update_width) {
       const Node height = panel.rows - top;
       const Node width = std::min(update_width, height);
@@ -138,10 +160,14 @@ bool factorise(const Supernodes& structure, double* values, std::span<const doub
       double* const update = at_least(scratch, height, width);
       cblas_dgemm(CblasColMajor, CblasNoTrans, CblasTrans, height, width, panel.columns, -1, part,
                   panel.rows, part, panel.rows, 0, update, height);
+      for (const Index j : negative) {
+        const double* const column = part + j * panel.rows;
+        cblas_dger(CblasColMajor, height, width, 2, column, 1, column, 1, update, height);
+      }
       add_trapezoid(structure, values, structure.rows_of(panel).subspan(top), width, update);
     }
   }
-  return true;
+  return all_negative;
 }
 
 // With Y = B L^-1 and the part W of the inverse that lies between the rows of B, a panel [L; B]

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -62,9 +63,17 @@ std::vector<Node> order_cliques(std::span<const std::vector<Node>> cliques, Node
 /// The structure for edges that are numbered in the order of elimination.
 Supernodes find_supernodes(std::span<const Edge> edges, Node size, Node eliminated);
 
-/// Turns the matrix into its factor. False if some pivot is not above its floor.
-[[nodiscard]] bool factorise(const Supernodes& structure, double* values,
-                             std::span<const double> floors);
+/// The sizes that pivots may have, relative to the diagonal of the matrix, and their signs.
+struct PivotRule {
+  double least;
+  double most;
+  bool definite;
+};
+
+/// Turns the matrix into the L of L S L^T, where S is a diagonal of signs, without pivoting.
+/// Returns the columns whose sign is negative, or nothing if a pivot breaks the rule.
+std::optional<std::vector<Node>> factorise(const Supernodes& structure, double* values,
+                                           const double* diagonal, PivotRule rule);
 
 /// Turns the factor into the entries of the inverse that lie in its structure. The columns that
 /// were not eliminated must hold theirs already.

@@ -147,6 +147,20 @@ TEST(Pencil, SolversOutliveItAndKeepTheLedger) {
   EXPECT_EQ(ledger().solves - before.solves, 12);
 }
 
+TEST(Pencil, CountsAndSolvesWithIndefiniteShifts) {
+  for (const Matrix& k : definite_matrices()) {
+    const Vector values = symmetric_eigen(k).values;
+    const Index below = k.rows() / 7;
+    const double shift = std::lerp(below > 0 ? values[below - 1] : 0, values[below], 0.43);
+    const Matrix identity = Matrix::Identity(k.rows(), k.rows());
+    const OwnedMat sparse_k = to_sparse(k);
+    const OwnedMat sparse_m = to_sparse(identity);
+    const auto [solver, negative] = Pencil(sparse_k, sparse_m, definite).indefinite_solver(-shift);
+    EXPECT_EQ(negative, below);
+    expect_solves(*solver, k - shift * identity, 3, 1e-9);
+  }
+}
+
 TEST(Pencil, SolvesWithComplexShifts) {
   const Matrix k = advection(6, 7);
   const Matrix m = mass(42);

@@ -35,6 +35,11 @@ struct PartialFraction {
   double weight;
 };
 
+struct IndefiniteSolver {
+  std::unique_ptr<Solver> solver;
+  Index negative = 0;  ///< how many eigenvalues of the matrix are
+};
+
 /// The matrices K + s M. Their solvers share one symbolic analysis and may outlive the pencil.
 class Pencil {
  public:
@@ -47,6 +52,10 @@ class Pencil {
   /// For a complex shift. Right-hand sides are real, and a solution has twice their columns:
   /// the real parts, then the imaginary parts.
   [[nodiscard]] std::unique_ptr<Solver> complex_solver(std::complex<double> shift) const;
+
+  /// For a shift that makes a positive definite pencil indefinite. Needs is_direct(). There is no
+  /// pivoting: a SingularMatrix may also mean an unstable pivot, which a nearby shift avoids.
+  [[nodiscard]] IndefiniteSolver indefinite_solver(double shift) const;
 
   /// Whether the solvers hold a factor, so that inverse_diagonal() can be had.
   [[nodiscard]] bool is_direct() const;
