@@ -12,11 +12,26 @@ constexpr unsigned with_prior = from_log | consistency;
 // Each row is: name, form of the value, help, commands, default.
 // clang-format off
 constexpr OptionSpec mesh_model[] = {
-    {"-mesh", "FILE", "A Gmsh mesh of intervals, triangles or tetrahedra", all},
+    {"-mesh", "FILE", "A Gmsh mesh; its physical groups name regions and boundaries", all},
     {"-box", "NX[,NY[,NZ]]", "A box mesh with this many cells along each axis", all},
     {"-box_size", "LX[,LY[,LZ]]", "The side lengths of the box", all, "1"},
+    {"-box_cells", "simplex|tensor", "Triangles and tetrahedra, or quadrilaterals and hexahedra", all, "simplex"},
+    {"-refine", "N", "How many times to halve every cell", all, "0"},
     {"-degree", "1|2", "The degree of the finite elements", all, "1"},
-    {"-diffusivity", "VALUE", "The diffusion coefficient", all, "1"},
+};
+
+constexpr OptionSpec physics[] = {
+    {"-diffusivity", "VALUE", "k/c: a number or a formula, a tensor's entries, or NAME=... by region", all, "1"},
+    {"-conductivity", "VALUE", "k, in place of the diffusivity", all},
+    {"-capacity", "VALUE", "c, the heat capacity per volume", all, "1"},
+    {"-velocity", "VX[,VY[,VZ]]", "The flow that carries the state", from_log},
+    {"-decay", "RATE", "The rate of first-order decay", all, "0"},
+    {"-source", "VALUE", "A steady source per volume", all},
+    {"-dirichlet", "[NAME=]U,...", "Fixed boundary values; what has no condition is held at 0", all},
+    {"-insulated", "NAME,...", "Boundaries that nothing crosses; all for the rest of the outside", all},
+    {"-flux", "[NAME=]Q,...", "A steady inflow per area of boundary", all},
+    {"-robin", "[NAME=]H,...", "Transfer coefficients: the inflow is H (ambient - u)", all},
+    {"-ambient", "[NAME=]U,...", "The value beyond the Robin boundaries, if not 0", all},
 };
 
 constexpr OptionSpec matrix_model[] = {
@@ -78,6 +93,7 @@ constexpr OptionSpec placement[] = {
 
 constexpr OptionSpec results[] = {
     {"-out", "DIR", "The folder for the results", all, "out"},
+    {"-format", "vtu|xdmf", "Fields as one VTK file, or as XDMF with parallel HDF5", infer | simulate | modes, "vtu"},
     {"-probes", "FILE", "Points at which to report the posterior: name,x[,y[,z]]", infer | reduce},
     {"-samples", "N", "The number of random draws", infer | consistency},
     {"-seed", "N", "The seed of all random draws", all, "0"},
@@ -87,6 +103,7 @@ constexpr OptionSpec results[] = {
 
 constexpr OptionGroup groups[] = {
     {"Mesh model", mesh_model},
+    {"Physics on a mesh", physics},
     {"Matrix model", matrix_model},
     {"Saved model", saved_model},
     {"Sensor log", sensor_log},

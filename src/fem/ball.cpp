@@ -23,8 +23,10 @@ BallRule::BallRule(const Element& element) : element_(element), rule_(cell_rule(
 
 NodeValues BallRule::integrate(const CellMap& map, const Point& centre, double radius) const {
   const ReferenceCell& reference = reference_cell(element_.shape);
-  constexpr std::array relative_blur = {1e-3, 0.02, 0.1};
-  Task task{map, centre, radius, radius * relative_blur[reference.dimension - 1],
+  const double blur = std::array{1e-3, 0.03, 0.25}[reference.dimension - 1];
+  // Blurring widens the ball's second moment, which a slightly smaller radius restores.
+  const double shrinking = 1 - (2 * reference.dimension + 1) * blur * blur / 24;
+  Task task{map, centre, radius * shrinking, radius * blur,
             NodeValues::Zero(element_.size())};
   CellMap whole = map;
   for (int i = 0; i < reference.corners; ++i) whole.corners.col(i) = reference.nodes[i];

@@ -7,7 +7,7 @@
 namespace backcast {
 
 /// Integrals of a cell's basis functions over its part within a ball. Where the sphere cuts the
-/// cell, it is subdivided and the ball's edge is blurred over a small fraction of the radius.
+/// cell, it is subdivided and the ball's edge is blurred over a fraction of the radius.
 class BallRule {
  public:
   explicit BallRule(const Element& element);
@@ -15,7 +15,7 @@ class BallRule {
   [[nodiscard]] NodeValues integrate(const CellMap& map, const Point& centre, double radius) const;
 
   /// Beyond this many radii the weight is zero.
-  static constexpr double reach = 1.1;
+  static constexpr double reach = 1.125;
 
  private:
   struct Task;

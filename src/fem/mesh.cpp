@@ -4,11 +4,11 @@
 #include <petscdmplex.h>
 #include <petscsf.h>
 #include <strings.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <limits>
 
+#include "../linalg/memory.hpp"
 #include "backcast/petsc/comm.hpp"
 
 namespace backcast {
@@ -109,9 +109,12 @@ void require_mesh_fits(MPI_Comm comm, const Element& element, double cells,
         "mesh, or more ranks and a PETSc with 64-bit indices",
         origin, cells, 8 * sizeof(PetscInt), size_of(comm));
   }
-  const double bytes = (100 * cells + 8 * entries) / size_of(comm);
-  if (any_rank(comm, bytes > double(sysconf(_SC_PHYS_PAGES)) * double(sysconf(_SC_PAGESIZE)))) {
-    throw InputError("{}: {:.3g} cells do not fit the memory", origin, cells);
+  const double bytes = (200 * cells + 8 * entries) / size_of(comm);
+  if (bytes > 1e8 && factor_budget(comm).stride(bytes, 0) == 0) {
+    throw InputError(
+        "{}: {:.3g} cells take about {:.3g} GB on each rank, which leaves too little memory to "
+        "solve with them; use a coarser mesh or more nodes",
+        origin, cells, bytes / 1e9);
   }
 }
 

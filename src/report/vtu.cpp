@@ -5,7 +5,7 @@
 #include "backcast/petsc/comm.hpp"
 #include "backcast/petsc/error.hpp"
 #include "backcast/report/fields.hpp"
-#include "xml.hpp"
+#include "backcast/report/page.hpp"
 
 namespace backcast {
 namespace {
@@ -80,7 +80,7 @@ class Layout {
         std::is_same_v<T, double> ? "Float64" : (sizeof(T) == 1 ? "UInt8" : "Int64");
     add_text(fmt::format(
         R"(<DataArray type="{}" Name="{}" NumberOfComponents="{}" format="appended" offset="{}"/>)",
-        type, escape_xml(name), components, end_));
+        type, escape_html(name), components, end_));
     const auto bytes = static_cast<std::int64_t>(mine.size_bytes());
     arrays_.push_back({end_, sum_over(comm_, bytes), offset_of(comm_, bytes), bytes, mine.data()});
     end_ += length_size + arrays_.back().length;
@@ -152,7 +152,7 @@ void write_vtu(MPI_Comm comm, const std::filesystem::path& file, const NodalMesh
   layout.add_text("</Cells>");
   layout.add_text(fields.empty()
                       ? "<PointData>"
-                      : fmt::format(R"(<PointData Scalars="{}">)", escape_xml(fields[0].name)));
+                      : fmt::format(R"(<PointData Scalars="{}">)", escape_html(fields[0].name)));
   for (const auto& [name, values] : fields) {
     layout.add_array<double>(name, {values.data(), values.data() + values.size()});
   }

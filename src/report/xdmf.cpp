@@ -4,7 +4,7 @@
 #include "backcast/report/fields.hpp"
 #include "backcast/storage/file.hpp"
 #include "backcast/storage/hdf5.hpp"
-#include "xml.hpp"
+#include "backcast/report/page.hpp"
 
 namespace backcast {
 namespace {
@@ -35,7 +35,7 @@ std::string xdmf_series(std::span<const Frame> frames) {
 <xi:include href="{}" xpointer="xpointer(/Xdmf/Domain/Grid/*)"/>
 </Grid>
 )xml",
-                         frame.time, escape_xml(frame.file.filename().string()));
+                         frame.time, escape_html(frame.file.filename().string()));
   }
   return xdmf_document(fmt::format(
       "<Grid GridType=\"Collection\" CollectionType=\"Temporal\">\n{}</Grid>\n", grids));
@@ -45,7 +45,7 @@ std::string pvd_series(std::span<const Frame> frames) {
   std::string sets;
   for (const Frame& frame : frames) {
     sets += fmt::format("<DataSet timestep=\"{}\" file=\"{}\"/>\n", frame.time,
-                        escape_xml(frame.file.filename().string()));
+                        escape_html(frame.file.filename().string()));
   }
   return fmt::format(R"(<?xml version="1.0"?>
 <VTKFile type="Collection" version="1.0">
@@ -67,7 +67,7 @@ void write_xdmf(MPI_Comm comm, const std::filesystem::path& file, const NodalMes
   const auto item = [&](const std::string& name, const char* type, std::int64_t rows, int columns) {
     return fmt::format(
         R"(<DataItem Format="HDF" DataType="{}" Precision="8" Dimensions="{} {}">{}:/{}</DataItem>)",
-        type, rows, columns, escape_xml(arrays.filename().string()), escape_xml(name));
+        type, rows, columns, escape_html(arrays.filename().string()), escape_html(name));
   };
 
   Hdf5Writer writer(comm, arrays);
@@ -84,7 +84,7 @@ void write_xdmf(MPI_Comm comm, const std::filesystem::path& file, const NodalMes
     writer.rows<double>("fields/" + name, {values.data(), values.data() + values.size()}, 1);
     grid += fmt::format(
         "<Attribute Name=\"{}\" AttributeType=\"Scalar\" Center=\"Node\">{}</Attribute>\n",
-        escape_xml(name), item("fields/" + name, "Float", nodes, 1));
+        escape_html(name), item("fields/" + name, "Float", nodes, 1));
   }
   writer.close();
   on_root(comm, [&] { write_file(file, xdmf_document(grid + "</Grid>\n")); });

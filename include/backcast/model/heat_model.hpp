@@ -31,7 +31,7 @@ struct HeatPhysics {
   Coefficient flux;       ///< k du/dn, the heat that enters
   Coefficient robin;      ///< h, in k du/dn = h (ambient - u)
   Coefficient ambient;    ///< zero if it is not given
-  std::vector<std::string> insulated;
+  std::vector<std::string> insulated;  ///< an empty name stands for the rest
 };
 
 struct HeatModel {
