@@ -50,6 +50,9 @@ constexpr OptionSpec sensor_log[] = {
     {"-sensors", "FILE", "Sensor positions: name,x[,y[,z]][,std]", from_log},
     {"-data", "FILE", "Readings: a time column and a column for each sensor", from_log},
     {"-times", "FIRST:STEP:LAST", "The reading times, when there is no -data", from_log},
+    {"-start", "TIME", "The moment of the initial state, as a number or a timestamp like the log's", from_log},
+    {"-date_order", "dmy|mdy", "How to read a date such as 01/02/2024", from_log},
+    {"-time_unit", "ms|s|min|h|d", "The model's unit of time, to which a log's times are converted", from_log},
 };
 
 constexpr OptionSpec whole_field[] = {

@@ -7,6 +7,7 @@
 #include <cmath>
 #include <optional>
 
+#include "backcast/storage/matrix_file.hpp"
 #include "option_table.hpp"
 #include "spelling.hpp"
 
@@ -181,7 +182,8 @@ std::filesystem::path Options::path(std::string_view name) {
 }
 
 std::filesystem::path Options::input(std::string_view name) {
-  return inputs_.emplace_back(path(name));
+  inputs_.push_back(file_of(path(name)));
+  return path(name);
 }
 
 InputError Options::invalid(std::string_view name, std::string_view problem) const {

@@ -89,18 +89,21 @@ StoredMatrix read_array(Records& lines, const Banner& banner, Eigen::Index rows,
   return {std::move(matrix)};
 }
 
-// At the first row of numbers: below the comments, and the header if there is one.
-Records open_numbers(const std::filesystem::path& path, char separator) {
+bool is_word(const std::string& cell) {
+  return !cell.empty() && std::string_view("0123456789+-.,").find(cell[0]) == std::string::npos &&
+         !parse_number(cell) && !is_gap(cell) && fold(cell) != "inf";
+}
+
+Records open_at_first_row(const std::filesystem::path& path, char separator) {
   Records rows(path, separator);
   rows.skip_comments('#');
-  const auto is_title = [](const std::string& cell) {
-    return cell.empty() || (std::isalpha(static_cast<unsigned char>(cell[0])) != 0 &&
-                            !is_gap(cell) && !fold(cell).starts_with("inf"));
-  };
-  if (!rows.next() || (std::ranges::all_of(rows.cells(), is_title) && !rows.next())) {
-    throw InputError("{} has no numbers in it", path.string());
-  }
+  if (!rows.next()) throw InputError("{} is empty", path.string());
   return rows;
+}
+
+// Without the empty cell that a separator at the end of the line makes.
+std::span<const std::string> filled_cells(const Records& rows) {
+  return rows.cells().first(rows.cells().size() - (rows.cells().back().empty() ? 1 : 0));
 }
 
 }  // namespace
@@ -128,23 +131,34 @@ StoredMatrix read_matrix_market(const std::filesystem::path& path) {
 
 StoredMatrix read_plain_matrix(const std::filesystem::path& path) {
   const auto divides = [&](char separator) {
-    return separator == separators.back() || open_numbers(path, separator).cells().size() > 1;
+    return separator == separators.back() || open_at_first_row(path, separator).cells().size() > 1;
   };
-  Records rows = open_numbers(path, *std::ranges::find_if(separators, divides));
+  Records rows = open_at_first_row(path, *std::ranges::find_if(separators, divides));
+  const std::span<const std::string> first = filled_cells(rows);
+  const std::size_t width = first.size();
+  StoredMatrix matrix;
+  std::size_t labels = 0;
+  if (is_word(first.back())) {
+    matrix.column_names.assign(first.begin(), first.end());
+    if (!rows.next()) throw InputError("{} has a header but no numbers", path.string());
+    labels = width > 1 && (matrix.column_names[0].empty() || is_word(rows.cells()[0])) ? 1 : 0;
+    if (labels > 0) matrix.column_names.erase(matrix.column_names.begin());
+  }
   std::vector<double> values;
-  std::size_t width = 0;
   do {
-    std::span<const std::string> cells = rows.cells();
-    if (cells.back().empty()) cells = cells.first(cells.size() - 1);
-    if (width == 0) width = cells.size();
+    const std::span<const std::string> cells = filled_cells(rows);
     if (cells.size() != width) {
-      rows.fail("the row has {} numbers and the first has {}", cells.size(), width);
+      rows.fail("the row has {} cells and the first has {}; make them equal", cells.size(), width);
     }
-    for (const std::string& cell : cells) values.push_back(rows.number(cell, "an entry"));
+    if (labels > 0) matrix.row_names.push_back(cells[0]);
+    for (const std::string& cell : cells.subspan(labels)) {
+      values.push_back(rows.number(cell, "an entry"));
+    }
   } while (rows.next());
-  const auto columns = static_cast<Eigen::Index>(width);
-  return {StoredMatrix::Dense(
-      StoredMatrix::Dense::Map(values.data(), columns, std::ssize(values) / columns).transpose())};
+  const auto columns = static_cast<Eigen::Index>(width - labels);
+  matrix.entries = StoredMatrix::Dense(
+      StoredMatrix::Dense::Map(values.data(), columns, std::ssize(values) / columns).transpose());
+  return matrix;
 }
 
 }  // namespace backcast

@@ -19,6 +19,8 @@ struct StoredMatrix {
   using Sparse = Eigen::SparseMatrix<double, Eigen::RowMajor, PetscInt>;
 
   std::variant<Dense, Sparse> entries;
+  std::vector<std::string> column_names;  ///< of a plain table with a header
+  std::vector<std::string> row_names;     ///< if it also has names in its first column
 
   [[nodiscard]] Eigen::Index rows() const;
   [[nodiscard]] Eigen::Index cols() const;
