@@ -1,5 +1,8 @@
 #include "backcast/report/fields.hpp"
 
+#include <sys/resource.h>
+
+#include <csignal>
 #include <cstring>
 #include <fstream>
 
@@ -29,7 +32,9 @@ std::vector<T> vtu_array(const std::string& file, const std::string& name) {
   return values;
 }
 
-NodalMesh two_triangles(MPI_Comm comm) { return free_space(box_mesh(comm, {{1, 1}}), 2).nodal_mesh(); }
+NodalMesh two_triangles(MPI_Comm comm) {
+  return free_space(box_mesh(comm, {{1, 1}}), 2).nodal_mesh();
+}
 
 std::vector<NodalField> fields_on(const NodalMesh& mesh) {
   return {{"mean", mesh.points.col(0)}, {"a<b", mesh.points.col(1)}};
@@ -47,7 +52,7 @@ TEST(Vtu, HoldsQuadraticCellsAndIsTheSameOnAnyNumberOfRanks) {
   EXPECT_EQ(file, written_by(PETSC_COMM_SELF, scratch / fmt::format("{}.vtu", rank_of(world()))));
   EXPECT_THAT(file, HasSubstr(R"(NumberOfPoints="9" NumberOfCells="2")"));
   EXPECT_EQ(vtu_array<double>(file, "mean"), (std::vector{0., 1., 0., 1., .5, 0., .5, 1., .5}));
-  EXPECT_EQ(vtu_array<double>(file, "a&lt;b"), (std::vector{0., 0., 1., 1., 0., .5, .5, .5, 1.}));
+  EXPECT_EQ(vtu_array<double>(file, "a&#60;b"), (std::vector{0., 0., 1., 1., 0., .5, .5, .5, 1.}));
   EXPECT_THAT(vtu_array<std::int64_t>(file, "connectivity"),
               testing::ElementsAre(0, 1, 3, 4, 7, 6, 0, 3, 2, 6, 8, 5));
   EXPECT_THAT(vtu_array<std::int64_t>(file, "offsets"), testing::ElementsAre(6, 12));
@@ -59,6 +64,22 @@ TEST(Vtu, FailsOnEveryRankIfItCannotBeWritten) {
   const NodalMesh mesh = two_triangles(world());
   EXPECT_THAT([&] { write_vtu(world(), scratch / "missing/a.vtu", mesh, {}); },
               fails_with<ComputeError>("cannot write"));
+}
+
+// A limit on the size of files stands in for a disk that fills up.
+TEST(Vtu, FailsOnEveryRankIfOneRunsOutOfRoom) {
+  const Scratch scratch;
+  const NodalMesh mesh = free_space(box_mesh(world(), {{100, 100}}), 1).nodal_mesh();
+  write_vtu(world(), scratch / "whole.vtu", mesh, fields_on(mesh));
+  rlimit before{};
+  getrlimit(RLIMIT_FSIZE, &before);
+  const rlimit tight{file_size(scratch / "whole.vtu") - 1000, before.rlim_max};
+  const auto handler = std::signal(SIGXFSZ, SIG_IGN);
+  setrlimit(RLIMIT_FSIZE, &tight);
+  EXPECT_THAT([&] { write_vtu(world(), scratch / "cut.vtu", mesh, fields_on(mesh)); },
+              fails_with<ComputeError>("cannot write"));
+  setrlimit(RLIMIT_FSIZE, &before);
+  std::signal(SIGXFSZ, handler);
 }
 
 TEST(Xdmf, DescribesTheArraysOfItsHdf5File) {

@@ -1,0 +1,17 @@
+# How hot was the part when it left the oven? An aluminium block with a steel pin cools in a 20 C
+# room while its clamp stays at 25 C. SI units; bracket.msh is made from bracket.geo.
+#   backcast simulate -options_file runs/bracket/case.yaml -times 1:1:60 -out oven
+#   backcast infer -options_file runs/bracket/case.yaml -data oven/data.csv
+mesh: bracket.msh
+conductivity: [aluminium=167, steel=16]
+capacity: [aluminium=2.42e6, steel=4.0e6]
+dirichlet: clamp=25
+robin: skin=40
+ambient: 20
+sensors: sensors.csv
+noise_std: 0.1
+prior:
+  type: matern
+  mean: 120
+  std: 15
+  length: 0.04
