@@ -83,6 +83,7 @@ constexpr OptionSpec method[] = {
     {"-rank", "R", "The rank to keep; without it, -tol sets the rank", infer | reduce | compare},
     {"-tol", "TOL", "The error allowed, in posterior standard deviations", all, "1e-3"},
     {"-propagator", "auto|ts|krylov|modal", "How the state is carried through time", from_log, "auto"},
+    {"-memory", "GB", "The memory that the run may use on each node; otherwise what is free", all},
 };
 
 constexpr OptionSpec eigenpairs[] = {

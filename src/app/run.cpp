@@ -63,6 +63,7 @@ Run::~Run() { ledger().on_progress = nullptr; }
 
 void Run::start(std::vector<std::string> results) {
   const std::filesystem::path folder = options.path("-out");
+  if (options.has("-memory")) options.number("-memory", Sign::positive);  // the solvers read it
   options.refuse_unread();
   output_.emplace(comm, folder, options.inputs());
   results.insert(results.end(), {"report.html", "summary.json"});

@@ -2,6 +2,7 @@
 
 #include "backcast/linalg/dense.hpp"
 #include "backcast/linalg/random.hpp"
+#include "memory.hpp"
 
 namespace backcast {
 namespace {
@@ -81,6 +82,7 @@ Matrix Columns::at(const Functionals& functionals) const {
 
 Block Columns::combine(const Matrix& small, Share rows) const {
   Block result(rows.count, small.cols());
+  prefer_huge_pages(result.data(), result.size());
   const Block factors = small;
   for (Index row = 0; row < rows.count; row += cached_rows) {
     const Index count = std::min(cached_rows, rows.count - row);

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "thin_product.hpp"
+
 namespace backcast {
 namespace {
 
@@ -26,14 +28,21 @@ void broadcast(MPI_Comm comm, Matrix& matrix) {
 }
 
 void add_inner(Eigen::Ref<Matrix> target, const BlockView& a, const BlockView& b) {
-  if (a.size() == 0 || b.size() == 0) return;
+  if (std::min(a.cols(), b.cols()) <= thin_width) {
+    return add_thin_product({b.cols(), a.cols(), a.rows(), target.data(), target.outerStride(),
+                             b.data(), 1, b.outerStride(), a.data(), a.outerStride()});
+  }
   cblas_dgemm(CblasColMajor, CblasNoTrans, CblasTrans, blas_size(a.cols()), blas_size(b.cols()),
               blas_size(a.rows()), 1, a.data(), blas_stride(a.outerStride()), b.data(),
               blas_stride(b.outerStride()), 1, target.data(), blas_stride(target.outerStride()));
 }
 
 void add_product(Eigen::Ref<Block> target, const BlockView& block, const BlockView& small) {
-  if (block.size() == 0 || small.size() == 0) return;
+  if (std::min(small.rows(), small.cols()) <= thin_width) {
+    return add_thin_product({block.rows(), small.cols(), small.rows(), target.data(),
+                             target.outerStride(), block.data(), block.outerStride(), 1,
+                             small.data(), small.outerStride()});
+  }
   cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, blas_size(block.rows()),
               blas_size(small.cols()), blas_size(small.rows()), 1, block.data(),
               blas_stride(block.outerStride()), small.data(), blas_stride(small.outerStride()), 1,

@@ -1,5 +1,6 @@
 #include "memory.hpp"
 
+#include <malloc.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -84,13 +85,15 @@ FactorBudget factor_budget(MPI_Comm comm) {
   MPI_Comm node = MPI_COMM_NULL;
   MPI_Comm_split_type(comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
   const double resident = sum_over(node, bytes_in("/proc/self/status", "RssAnon:", 0));
+  const auto reusable = static_cast<double>(mallinfo2().fordblks);  // freed, and kept by malloc
+  const double node_reusable = sum_over(node, reusable);
   const int node_ranks = size_of(node);
   MPI_Comm_free(&node);
   const double installed = static_cast<double>(sysconf(_SC_PHYS_PAGES)) * getpagesize();
   const double free = std::min({bytes_in("/proc/meminfo", "MemAvailable:", installed / 1024),
                                 free_in_control_groups(), stated - resident});
-  return {min_over(comm, free) / 2, min_over(comm, free_in_process()) / 2,
-          max_over(comm, node_ranks)};
+  return {min_over(comm, std::min(stated, free + node_reusable)) / 2,
+          min_over(comm, free_in_process() + reusable) / 2, max_over(comm, node_ranks)};
 }
 
 void prefer_huge_pages([[maybe_unused]] double* data, [[maybe_unused]] Index size) {

@@ -90,7 +90,7 @@ class Csr {
         part(y, i) = sum;
       }
     }
-    if constexpr (width > 1) row_part<task, width / 4>(i, first, x, y);
+    if constexpr (width > 1) row_part<task, width / 2>(i, first, x, y);
   }
 
   Mat matrix_;

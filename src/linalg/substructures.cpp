@@ -82,13 +82,11 @@ class Substructures::Factor : public Solver {
     prefer_huge_pages(solution.data(), solution.size());
     for (Index first = 0; first < rhs.cols(); first += block_width) {
       const Index count = std::min(block_width, rhs.cols() - first);
-      if (count == 1) {
-        solve_columns<1>(rhs.middleCols(first, count), solution.middleCols(first, count));
-      } else if (count == block_width) {
-        solve_columns<block_width>(rhs.middleCols(first, count), solution.middleCols(first, count));
-      } else {
-        solve_columns(rhs.middleCols(first, count), solution.middleCols(first, count));
-      }
+      const auto solve_some = count == 1    ? &Factor::solve_columns<1>
+                              : count == 8  ? &Factor::solve_columns<8>
+                              : count == 16 ? &Factor::solve_columns<16>
+                                            : &Factor::solve_columns<Eigen::Dynamic>;
+      (this->*solve_some)(rhs.middleCols(first, count), solution.middleCols(first, count));
     }
     return solution;
   }
@@ -158,7 +156,7 @@ class Substructures::Factor : public Solver {
   }
 
   /// A count of columns known when compiling makes the copying of rows several times faster.
-  template <int fixed_count = Eigen::Dynamic>
+  template <int fixed_count>
   void solve_columns(const BlockView& rhs, Eigen::Ref<Block> solution) const {
     const Index count = rhs.cols();
     const auto row = [count](auto& block, Index i) {
@@ -167,7 +165,7 @@ class Substructures::Factor : public Solver {
     Eigen::Map<Block> x = workspace(a_.own_work_, a_.own_.size(), count);
     auto border = x.bottomRows(x.rows() - a_.interior_);
     border.setZero();
-    x.rightCols(x.cols() - count).setZero();
+    if (count < x.cols()) x.rightCols(x.cols() - count).setZero();
     for (Index i = 0; i < rhs.rows(); ++i) row(x, a_.node_of_row_[i]) = row(rhs, i);
     sweep(a_.own_, own_.data(), Direction::forward, x.data(), x.cols());
     for (const Node node : own_negative_) x.row(node) *= -1;

@@ -3,23 +3,11 @@
 #include <algorithm>
 #include <bit>
 
+#include "simd.hpp"
 #include "supernodes.hpp"
-
-#define BACKCAST_INLINE [[gnu::always_inline]] inline
-#define BACKCAST_UNROLL _Pragma("GCC unroll 16")
 
 namespace backcast {
 namespace {
-
-template <int lanes>
-struct Register {
-  using Type [[gnu::vector_size(8 * lanes), gnu::aligned(8)]] = double;
-};
-
-template <>
-struct Register<1> {
-  using Type = double;
-};
 
 /// A row of right-hand sides is `parts` registers of `lanes` numbers.
 template <int lanes, int parts>
@@ -118,26 +106,16 @@ struct Kernel {
 };
 
 template <int lanes>
-BACKCAST_INLINE void sweep_with(const Supernodes& structure, const double* values,
-                                Direction direction, double* x, Index width) {
-  constexpr int few = std::min(lanes, 4);
-  if (width == 1) Kernel<1, 1>::run(structure, values, direction, x);
-  if (width == 4) Kernel<few, 4 / few>::run(structure, values, direction, x);
-  if (width == 8) Kernel<lanes, 8 / lanes>::run(structure, values, direction, x);
-  if (width == 16) Kernel<lanes, 16 / lanes>::run(structure, values, direction, x);
-}
-
-#ifdef __x86_64__
-template <class... Arguments>
-[[gnu::target("avx512f,avx512vl,fma")]] void sweep_avx512(const Arguments&... arguments) {
-  sweep_with<8>(arguments...);
-}
-
-template <class... Arguments>
-[[gnu::target("avx2,fma")]] void sweep_avx2(const Arguments&... arguments) {
-  sweep_with<4>(arguments...);
-}
-#endif
+struct AnyWidth {
+  BACKCAST_INLINE static void run(const Supernodes& structure, const double* values,
+                                  Direction direction, double* x, Index width) {
+    constexpr int few = std::min(lanes, 4);
+    if (width == 1) Kernel<1, 1>::run(structure, values, direction, x);
+    if (width == 4) Kernel<few, 4 / few>::run(structure, values, direction, x);
+    if (width == 8) Kernel<lanes, 8 / lanes>::run(structure, values, direction, x);
+    if (width == 16) Kernel<lanes, 16 / lanes>::run(structure, values, direction, x);
+  }
+};
 
 }  // namespace
 
@@ -148,12 +126,7 @@ Index sweep_width(Index columns) {
 
 void sweep(const Supernodes& structure, const double* values, Direction direction, double* x,
            Index width) {
-#ifdef __x86_64__
-  if (__builtin_cpu_supports("avx512vl"))
-    return sweep_avx512(structure, values, direction, x, width);
-  if (__builtin_cpu_supports("avx2")) return sweep_avx2(structure, values, direction, x, width);
-#endif
-  sweep_with<2>(structure, values, direction, x, width);
+  run_vectorised<AnyWidth>(structure, values, direction, x, width);
 }
 
 }  // namespace backcast
