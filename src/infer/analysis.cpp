@@ -24,6 +24,17 @@ std::pair<Route, std::unique_ptr<Propagator>> make_propagator(const Problem& pro
   }
 }
 
+Observations plan_like(const Observations& observations, double noise_factor) {
+  const Readings& readings = observations.readings();
+  return {{readings.times, readings.starts, readings.sensor},
+          {noise_factor * observations.noise().std, observations.noise().correlation}};
+}
+
+Problem observed_by(const Problem& problem, const Observations& observations) {
+  return {problem.system,     problem.prior,     observations,
+          problem.prior_mean, problem.diffusion, problem.coordinates};
+}
+
 Timeline timeline_of(const Problem& problem) {
   const Observations& observations = problem.observations;
   if (!observations.has_data()) return Timeline(observations);

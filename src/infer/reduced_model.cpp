@@ -112,9 +112,7 @@ Analysis analyse_for_reuse(const Problem& problem, const Settings& settings) {
   Settings stricter = settings;
   stricter.tolerance /= reserve;
   Timeline simulated(all);
-  auto [route, wide] = project({problem.system, problem.prior, all, problem.prior_mean,
-                                problem.diffusion, problem.coordinates},
-                               stricter, {settings.method}, simulated);
+  auto [route, wide] = project(observed_by(problem, all), stricter, {settings.method}, simulated);
   const Timeline timeline = simulated_timeline(wide.projection, problem.observations);
   Solution solution = solve_projected(problem.comm(), std::move(wide.projection), timeline);
   solution.errors = wide.errors;

@@ -10,6 +10,12 @@ namespace {
 Matrix general_product(const MatrixView& a, bool flip_a, const MatrixView& b, bool flip_b) {
   Matrix c = Matrix::Zero(flip_a ? a.cols() : a.rows(), flip_b ? b.rows() : b.cols());
   if (a.size() == 0 || b.size() == 0) return c;
+  if (c.cols() == 1 && !flip_b) {  // dgemm would first copy all of a
+    cblas_dgemv(CblasColMajor, flip_a ? CblasTrans : CblasNoTrans, static_cast<int>(a.rows()),
+                static_cast<int>(a.cols()), 1, a.data(), static_cast<int>(a.outerStride()),
+                b.data(), 1, 1, c.data(), 1);
+    return c;
+  }
   cblas_dgemm(CblasColMajor, flip_a ? CblasTrans : CblasNoTrans, flip_b ? CblasTrans : CblasNoTrans,
               rows(c), cols(c), static_cast<int>(flip_a ? a.rows() : a.cols()), 1, a.data(),
               static_cast<int>(a.outerStride()), b.data(), static_cast<int>(b.outerStride()), 1,

@@ -144,27 +144,43 @@ std::vector<Timeline::Channel> Timeline::channels(const Panel& panel) const {
   return result;
 }
 
+void Timeline::for_each_channel(
+    std::span<const Response> responses,
+    const std::function<void(const Panel&, const Channel&)>& visit) const {
+  for_each_panel(responses, [&](const Panel& panel) {
+    if (panel.nodes.size() == 1) {
+      for (const Channel& channel : channels(panel)) visit(panel, channel);
+      return;
+    }
+    const auto [known, fresh] = condensed_.try_emplace({panel.first, panel.end});
+    if (fresh) known->second = channels(panel);
+    for (const Channel& channel : known->second) visit(panel, channel);
+  });
+}
+
+void Timeline::for_each_condensed(
+    const Response& response,
+    const std::function<void(std::span<const Index>, const Matrix&)>& visit) const {
+  for_each_channel(std::span(&response, 1), [&](const Panel& panel, const Channel& channel) {
+    const std::vector<Index>& sensors = channel.pattern->sensors;
+    for (Index i = 0; i < std::min(channel.weights.rows(), channel.weights.cols()); ++i)
+      visit(sensors, panel.mix(channel.weights.row(i), sensors));
+  });
+}
+
 Information Timeline::condense(std::span<const Response> responses) const {
   Index columns = 0;
   for (const Response& response : responses) columns += response.columns;
   RowStream stream(columns + 1);
   double unexplained = 0;  // by any polynomial
-  const auto add = [&](const Panel& panel, const std::vector<Channel>& all) {
-    for (const auto& [pattern, weights, values] : all) {
-      const Matrix data = pattern->whiten(values.transpose());
-      const Index rows = std::min(weights.rows(), weights.cols());
-      unexplained += data.rightCols(data.cols() - rows).squaredNorm();
-      for (Index i = 0; i < rows; ++i) {
-        stream.add(
-            beside(pattern->whiten(panel.mix(weights.row(i), pattern->sensors)), data.col(i)));
-      }
+  for_each_channel(responses, [&](const Panel& panel, const Channel& channel) {
+    const auto& [pattern, weights, values] = channel;
+    const Matrix data = pattern->whiten(values.transpose());
+    const Index rows = std::min(weights.rows(), weights.cols());
+    unexplained += data.rightCols(data.cols() - rows).squaredNorm();
+    for (Index i = 0; i < rows; ++i) {
+      stream.add(beside(pattern->whiten(panel.mix(weights.row(i), pattern->sensors)), data.col(i)));
     }
-  };
-  for_each_panel(responses, [&](const Panel& panel) {
-    if (panel.nodes.size() == 1) return add(panel, channels(panel));
-    const auto [known, fresh] = condensed_.try_emplace({panel.first, panel.end});
-    if (fresh) known->second = channels(panel);
-    add(panel, known->second);
   });
   stream.add(beside(Matrix::Zero(1, columns), Matrix::Constant(1, 1, std::sqrt(unexplained))));
   const Matrix r = stream.finish();

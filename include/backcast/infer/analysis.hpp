@@ -38,6 +38,12 @@ struct Analysis {
   }
 };
 
+/// The same times and gaps without values, and the noise times a factor.
+Observations plan_like(const Observations& observations, double noise_factor);
+
+/// The problem with other observations.
+Problem observed_by(const Problem& problem, const Observations& observations);
+
 /// The readings less what the sensors read at rest, as the propagators need them.
 Timeline timeline_of(const Problem& problem);
 

@@ -34,6 +34,12 @@ class Timeline {
     return condense(std::span(&response, 1));
   }
 
+  /// Visits rows of the response, one for each of some sensors and not whitened. A sensor's rows
+  /// are those of its readings up to an orthogonal map, and few.
+  void for_each_condensed(
+      const Response& response,
+      const std::function<void(std::span<const Index> sensors, const Matrix& rows)>& visit) const;
+
   /// The response at each reading, not whitened.
   [[nodiscard]] Matrix predict(const Response& response) const;
 
@@ -50,6 +56,8 @@ class Timeline {
   void for_each_panel(std::span<const Response> responses,
                       const std::function<void(const Panel&)>& visit) const;
   [[nodiscard]] std::vector<Channel> channels(const Panel& panel) const;
+  void for_each_channel(std::span<const Response> responses,
+                        const std::function<void(const Panel&, const Channel&)>& visit) const;
 
   const Observations* observations_;
   Vector values_;
