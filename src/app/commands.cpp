@@ -13,16 +13,16 @@ namespace {
 
 // To land a command, put its function in place of nullptr.
 constexpr Command table[] = {
-    {"infer", applies::infer, nullptr,
+    {"infer", applies::infer, run_infer,
      "Infer the initial state and its uncertainty from later readings",
      "-mesh part.msh -sensors sensors.csv -data log.csv -noise_std 0.01 -prior_scale 10"},
-    {"reduce", applies::reduce, nullptr,
+    {"reduce", applies::reduce, run_reduce,
      "Find the informed directions or a balanced model, before any readings",
      "-box 64,64 -sensors sensors.csv -times 0.02:0.02:2 -noise_std 0.01 -prior_scale 10"},
-    {"compare", applies::compare, nullptr,
+    {"compare", applies::compare, run_compare,
      "Measure every method at each rank against the exact posterior",
      "-system heat.mat -times 0.1:0.1:10 -noise_std 0.01 -prior_type spinup -rank 20"},
-    {"simulate", applies::simulate, nullptr, "Draw an initial state and make noisy readings of it",
+    {"simulate", applies::simulate, run_simulate, "Draw an initial state and make noisy readings of it",
      "-box 64,64 -sensors sensors.csv -times 0.02:0.02:2 -noise_std 0.01 -prior_scale 10"},
     {"modes", applies::modes, nullptr, "Compute the lowest eigenpairs of the diffusion operator",
      "-mesh part.msh -modes 20"},

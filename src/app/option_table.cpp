@@ -48,7 +48,7 @@ constexpr OptionSpec saved_model[] = {
 
 constexpr OptionSpec sensor_log[] = {
     {"-sensors", "FILE", "Sensor positions: name,x[,y[,z]][,std]", from_log},
-    {"-data", "FILE", "Readings: a time column and a column for each sensor", from_log},
+    {"-data", "FILE[,FILE...]", "Readings: a time column and a column for each sensor", from_log},
     {"-times", "FIRST:STEP:LAST", "The reading times, when there is no -data", from_log},
     {"-start", "TIME", "The moment of the initial state, as a number or a timestamp like the log's", from_log},
     {"-date_order", "dmy|mdy", "How to read a date such as 01/02/2024", from_log},
@@ -75,14 +75,16 @@ constexpr OptionSpec prior[] = {
     {"-prior_length", "L", "matern: the correlation length", from_log},
     {"-prior_input", "system|identity", "spinup: the input matrix that white noise drives", from_log},
     {"-prior_file", "FILE", "matrix, factor, ensemble: the covariance, a factor of it, or states", from_log},
-    {"-prior_mean", "VALUE", "The prior mean", with_prior, "0"},
+    {"-prior_mean", "VALUE", "The prior mean: a number, a formula or a file; by default the steady state", with_prior},
+    {"-prior_repair", "", "Enlarge a prior that is not compatible with the dynamics until it is", from_log, "false"},
 };
 
 constexpr OptionSpec method[] = {
     {"-method", "olr|olru|btq|bth|tlbt|pdbt", "The low-rank update or balanced truncation", infer | reduce, "olr"},
     {"-rank", "R", "The rank to keep; without it, -tol sets the rank", infer | reduce | compare},
     {"-tol", "TOL", "The error allowed, in posterior standard deviations", all, "1e-3"},
-    {"-propagator", "auto|ts|krylov|modal", "How the state is carried through time", from_log, "auto"},
+    {"-propagator", "auto|ts|krylov|modal|dense", "How the state is carried through time", from_log, "auto"},
+    {"-pencil", "factored|shell", "Balance small factors by SVD, or shell matrices of the full size by EPS", infer | reduce, "factored"},
     {"-memory", "GB", "The memory that the run may use on each node; otherwise what is free", all},
 };
 
@@ -98,7 +100,8 @@ constexpr OptionSpec placement[] = {
 constexpr OptionSpec results[] = {
     {"-out", "DIR", "The folder for the results", all, "out"},
     {"-format", "vtu|xdmf", "Fields as one VTK file, or as XDMF with parallel HDF5", infer | simulate | modes, "vtu"},
-    {"-probes", "FILE", "Points at which to report the posterior: name,x[,y[,z]]", infer | reduce},
+    {"-probes", "FILE", "Points at which to report the posterior: name,x[,y[,z]]", infer | reduce | simulate},
+    {"-truth", "VALUE", "The initial state to simulate from: a number, a formula or a file", simulate},
     {"-samples", "N", "The number of random draws", infer | consistency},
     {"-seed", "N", "The seed of all random draws", all, "0"},
     {"-variance", "auto|none", "none skips the variance at the nodes", infer | reduce, "auto"},

@@ -111,6 +111,10 @@ Options::Options(const Command& command, Arguments arguments)
 
 bool Options::has(std::string_view name) const { return given_.contains(spec_of(name).name); }
 
+bool Options::applies(std::string_view name) const {
+  return (spec_of(name).commands & command_->bit) != 0;
+}
+
 std::string Options::text(std::string_view name) {
   const OptionSpec& option = spec_of(name);
   std::string value(has(name) ? given_.find(name)->second : option.fallback);
@@ -184,6 +188,28 @@ std::filesystem::path Options::path(std::string_view name) {
 std::filesystem::path Options::input(std::string_view name) {
   inputs_.push_back(file_of(path(name)));
   return path(name);
+}
+
+std::vector<std::filesystem::path> Options::inputs(std::string_view name) {
+  const std::filesystem::path whole = path(name);
+  if (std::filesystem::exists(whole)) return {inputs_.emplace_back(whole)};
+  const Setting* setting = arguments_.find(name);
+  std::vector<std::filesystem::path> files;
+  std::vector<std::string> absolute;
+  for (const std::string& part : list(name)) {
+    files.push_back(inputs_.emplace_back(setting != nullptr ? setting->file.parent_path() / part : std::filesystem::path(part)));
+    absolute.push_back(std::filesystem::absolute(files.back()));
+  }
+  read_[std::string(name)] = fmt::format("{}", fmt::join(absolute, ","));
+  return files;
+}
+
+void Options::let_override(std::string_view name, std::string_view other) {
+  const Setting* winner = arguments_.find(name);
+  const Setting* loser = arguments_.find(other);
+  if (winner != nullptr && loser != nullptr && winner->file.empty() && !loser->file.empty()) {
+    given_.erase(std::string(other));
+  }
 }
 
 InputError Options::invalid(std::string_view name, std::string_view problem) const {

@@ -32,6 +32,15 @@ class Options {
   /// Whether the user gave the option. Asking does not count as reading it.
   bool has(std::string_view name) const;
 
+  /// Whether the command takes the option.
+  bool applies(std::string_view name) const;
+
+  /// Forgets the other option if it comes from a case file and this one from the command line.
+  void let_override(std::string_view name, std::string_view other);
+
+  /// Gives an option a value, as if the user had.
+  void supply(const std::string& name, const std::string& value) { given_[name] = value; }
+
   std::string text(std::string_view name);
   /// One of the alternatives that the table's hint lists.
   std::string choice(std::string_view name);
@@ -49,6 +58,8 @@ class Options {
   std::filesystem::path path(std::string_view name);
   /// The path of a file that the run reads, and so must never overwrite.
   std::filesystem::path input(std::string_view name);
+  /// The same for a list of files, unless the whole value names one.
+  std::vector<std::filesystem::path> inputs(std::string_view name);
 
   /// The error to throw for a value that the caller finds wrong: "-name value: problem".
   InputError invalid(std::string_view name, std::string_view problem) const;

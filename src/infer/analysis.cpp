@@ -7,16 +7,32 @@
 #include "backcast/propagate/fisher.hpp"
 #include "backcast/propagate/galerkin.hpp"
 #include "backcast/propagate/krylov.hpp"
+#include "backcast/propagate/modal.hpp"
 
 namespace backcast {
+namespace {
+
+// A mode costs about as much as three Krylov vectors. Each sensor takes a dozen of those, and
+// fewer in a crowd, where neighbours see the same modes.
+Route cheapest_route(const Problem& problem, const Demand& demand) {
+  if (is_small(problem.system)) return Route::dense;
+  const auto sensors = static_cast<double>(problem.system.sensors.count());
+  const double modes = modes_needed(problem, demand);
+  const double vectors = std::min(14 * sensors, modes + 5 * sensors);
+  return 3 * (modes + 20) < vectors ? Route::modal : Route::krylov;
+}
+
+}  // namespace
 
 std::pair<Route, std::unique_ptr<Propagator>> make_propagator(const Problem& problem, Route route,
                                                               const Demand& demand) {
   const Phase phase("projection");
-  if (route == Route::automatic) route = is_small(problem.system) ? Route::dense : Route::krylov;
+  if (route == Route::automatic) route = cheapest_route(problem, demand);
   switch (route) {
     case Route::ts:
       return {route, ts_propagator(problem, demand)};
+    case Route::modal:
+      return {route, modal_propagator(problem, demand)};
     case Route::dense:
       return {route, dense_propagator(problem)};
     default:
@@ -32,7 +48,7 @@ Observations plan_like(const Observations& observations, double noise_factor) {
 
 Problem observed_by(const Problem& problem, const Observations& observations) {
   return {problem.system,     problem.prior,     observations,
-          problem.prior_mean, problem.diffusion, problem.coordinates};
+          problem.prior_mean, problem.diffusion, problem.modes};
 }
 
 Timeline timeline_of(const Problem& problem) {

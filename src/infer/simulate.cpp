@@ -2,16 +2,14 @@
 
 #include <numbers>
 
-#include "backcast/model/factor_prior.hpp"
 #include "backcast/petsc/ledger.hpp"
 
 namespace backcast {
 
-Vector exact_readings(const System& system, const Observations& observations, const Vector& state,
-                      Route route, double tolerance) {
-  const FactorPrior certain(system.comm(), Block::Zero(state.size(), 1));
-  const Problem problem{system, certain, observations, state};
-  const auto propagator = make_propagator(problem, route, {.tolerance = tolerance}).second;
+std::pair<Route, Vector> exact_readings(const Problem& certain, Route route, double tolerance) {
+  const System& system = certain.system;
+  const Observations& observations = certain.observations;
+  const auto [used, propagator] = make_propagator(certain, route, {.tolerance = tolerance});
   const Phase phase("projection");
   const Eigen::ArrayXd noise = observations.per_reading(observations.noise().std);
   Vector before = Vector::Constant(noise.size(), INFINITY);
@@ -24,7 +22,7 @@ Vector exact_readings(const System& system, const Observations& observations, co
         (0.3 * tolerance * noise.min(0.01 * largest)).max(1e-11 * largest);
     const bool settled = projection->converged || ((now - before).array().abs() <= allowed).all();
     if (!any_rank(system.comm(), !settled || !now.allFinite()))
-      return now + observations.per_reading(system.at_rest());
+      return {used, now + observations.per_reading(system.at_rest())};
     if (projection->converged) throw ComputeError("the state overflows within the record");
     before = now;
   }

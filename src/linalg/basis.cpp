@@ -33,6 +33,16 @@ void Columns::for_each_block(const std::function<void(Index, const Block&)>& vis
   }
 }
 
+Block Columns::middle(Index first, Index count) const {
+  Block result(local_rows_, count);
+  for_each_block([&](Index start, const Block& block) {
+    const Index from = std::max(first, start);
+    const Index shared = std::min(first + count, start + block.cols()) - from;
+    if (shared > 0) result.middleCols(from - first, shared) = block.middleCols(from - start, shared);
+  });
+  return result;
+}
+
 Columns Columns::tail(std::size_t blocks) const {
   Columns result(comm_, local_rows_);
   for (std::size_t i = blocks_.size() - std::min(blocks, blocks_.size()); i < blocks_.size(); ++i) {

@@ -89,7 +89,7 @@ void iterate(const System& system, Poles poles, Block residual, double reduction
 
 // The same product L L^T with as few columns as it takes.
 Block compressed(const Columns& columns) {
-  const Block all = columns.combine(Matrix::Identity(columns.count(), columns.count()));
+  const Block all = columns.middle(0, columns.count());
   Svd factor = svd(triangular_factor(gather(columns.comm(), Block(triangular_factor(all)))));
   Matrix kept = factor.right.leftCols(count_above(factor.values, 1e-15 * factor.values.norm()));
   broadcast(columns.comm(), kept);

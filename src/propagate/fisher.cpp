@@ -43,7 +43,7 @@ class Fisher final : public Propagator {
     if (grid.steps() > control_.most_steps) return std::nullopt;
     progress(fmt::format("time stepping with {} steps", grid.steps()));
 
-    History history = forward(grid, pencil_.vectors().count() > 0 ? all_vectors() : no_states());
+    History history = forward(grid, pencil_.vectors().middle(0, pencil_.vectors().count()));
     stepper_->forget_unused_factors();
     double unseen = 0;
     for (bool stuck = false;;) {
@@ -69,11 +69,6 @@ class Fisher final : public Propagator {
 
  private:
   [[nodiscard]] Block no_states() const { return Block::Zero(problem_.prior_mean.size(), 0); }
-
-  [[nodiscard]] Block all_vectors() const {
-    const Index count = pencil_.vectors().count();
-    return pencil_.vectors().combine(Matrix::Identity(count, count));
-  }
 
   History forward(const TimeGrid& grid, const BlockView& states) {
     const Phase phase("time stepping");

@@ -25,6 +25,9 @@ class Columns {
   /// Shows each block with the number of its first column.
   void for_each_block(const std::function<void(Index first, const Block& block)>& visit) const;
 
+  /// A copy of some of the columns.
+  [[nodiscard]] Block middle(Index first, Index count) const;
+
   /// The last few blocks alone.
   [[nodiscard]] Columns tail(std::size_t blocks) const;
 

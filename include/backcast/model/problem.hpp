@@ -4,6 +4,7 @@
 #include "backcast/model/observations.hpp"
 #include "backcast/model/prior.hpp"
 #include "backcast/model/system.hpp"
+#include "backcast/spectral/eigenbasis.hpp"
 
 namespace backcast {
 
@@ -15,9 +16,9 @@ struct Problem {
   const Observations& observations;
   Vector prior_mean = system.rest;  ///< this rank's rows
 
-  /// On a mesh, what the eigenbasis is made from: the operator and the unknowns' positions.
+  /// On a mesh, its diffusion operator and that operator's eigenbasis, which grows on demand.
   const Diffusion* diffusion = nullptr;
-  Block coordinates;
+  std::shared_ptr<Eigenbasis> modes;
 
   [[nodiscard]] MPI_Comm comm() const { return system.comm(); }
 };

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <functional>
+
+#include "backcast/infer/analysis.hpp"
+#include "backcast/infer/state.hpp"
+#include "state_files.hpp"
+
+namespace backcast {
+
+/// The places at which a posterior is reported, and how a law of z is carried to them: through
+/// the full model, or through a saved one. The functions are collective.
+struct Outlets {
+  std::vector<std::string> sensor_names;
+  Vector at_rest;
+
+  std::optional<NodalMesh> mesh;
+  std::function<Vector(const Vector& z)> node_mean;
+  std::function<Marginals(const Update&)> nodes;  ///< empty if there is no variance to be had
+
+  std::vector<std::string> probe_names;
+  std::function<Marginals(const Update&)> probes;
+
+  /// Adds the fields sample_1, sample_2 and so on. Empty if none are wanted.
+  std::function<void(const Update&, std::vector<NodalField>&)> add_samples;
+};
+
+/// Writes all that infer has to say about one log into a subfolder of the results ("" or
+/// "name/"), and into `summary`. Collective.
+void write_answer(Run& run, nlohmann::ordered_json& summary, const std::string& folder,
+                  const StateFiles& files, const Outlets& outlets, const Observations& observations,
+                  const Analysis& analysis, const Settings& settings);
+
+}  // namespace backcast

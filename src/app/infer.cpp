@@ -1,0 +1,79 @@
+#include "analysis_output.hpp"
+#include "answer.hpp"
+#include "case.hpp"
+#include "infer_saved.hpp"
+
+namespace backcast {
+namespace {
+
+struct Extent {
+  explicit Extent(Options& options)
+      : variance(options.choice("-variance") != "none"),
+        samples(options.has("-samples") ? options.integer("-samples", 0, 100'000) : 0),
+        random{static_cast<std::uint64_t>(options.integer("-seed", 0)), Purpose::sample} {}
+
+  bool variance;
+  Index samples;
+  Random random;
+};
+
+Outlets outlets_of(const Model& model, const Problem& problem, const Solution& solution,
+                   const Extent& extent, double tolerance) {
+  const Projection& projection = solution.projection;
+  Outlets outlets{
+      .sensor_names = model.system.sensor_names,
+      .at_rest = model.system.at_rest(),
+      .mesh = model.nodal_mesh(),
+      .node_mean = [&](const Vector& z) -> Vector { return model.state_rows(Block(state_mean(problem, projection, z))); },
+      .probe_names = model.probe_sites.names(),
+      .probes = [&](const Update& update) { return marginals_at(problem, projection, update, model.probes); }};
+  if (extent.variance) {
+    outlets.nodes = [&, tolerance](const Update& update) {
+      Marginals state = state_marginals(problem, solution, update, tolerance);
+      state.mean = model.state_rows(Block(state.mean));
+      state.std = model.spread_rows(Block(state.std));
+      state.prior_std = model.spread_rows(Block(state.prior_std));
+      if (state.std_error) state.std_error = model.spread_rows(Block(*state.std_error));
+      return state;
+    };
+  }
+  if (extent.samples > 0) {
+    outlets.add_samples = [&](const Update& update, std::vector<NodalField>& fields) {
+      const Sampler sampler(problem, projection, update);
+      for (Index first = 0; first < extent.samples; first += block_width) {
+        const Block some = model.state_rows(sampler.draw(extent.random, {first, std::min(block_width, extent.samples - first)}));
+        for (Index j = 0; j < some.cols(); ++j) fields.push_back({fmt::format("sample_{}", first + j + 1), some.col(j)});
+      }
+    };
+  }
+  return outlets;
+}
+
+void infer_from_log(Run& run) {
+  const CaseOptions description(run.options, ReadingOptions::Need::data, true);
+  const Settings settings = read_settings(run.options);
+  const Extent extent(run.options);
+  const StateFiles files(run.options, description.on_mesh());
+  run.start({"spectrum.csv", "probes.csv", "residuals.csv", files.name("posterior")});
+
+  const Case given = description.build(run.comm, settings.propagator);
+  const Problem problem = given.problem();
+  const Analysis analysis = analyse(problem, settings);
+  run.summary["unknowns"] = global_rows(problem.system.a);
+  run.say("Inferred {} unknowns from {} readings of {} sensors.", global_rows(problem.system.a),
+          given.observations.readings().count(), problem.system.sensors.count());
+  write_answer(run, run.summary, "", files, outlets_of(given.model, problem, analysis.solution, extent, settings.tolerance),
+               given.observations, analysis, settings);
+  describe_guarantees(run, given, analysis);
+}
+
+}  // namespace
+
+void run_infer(Run& run) {
+  if (!run.options.has("-model")) return infer_from_log(run);
+  if (!needs_full_model(run.options)) return infer_from_saved_model(run);
+  const RestoredCase restored(run);
+  infer_from_log(run);
+}
+
+}  // namespace backcast
