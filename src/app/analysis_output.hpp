@@ -11,6 +11,6 @@ void describe_analysis(Run& run, nlohmann::ordered_json& summary, const std::str
                        const Analysis& analysis, const Settings& settings);
 
 /// Says which guarantees of a balanced truncation hold with this prior. Collective.
-void describe_guarantees(Run& run, const Case& problem, const Analysis& analysis);
+void describe_guarantees(Run& run, const Case& given, const Analysis& analysis);
 
 }  // namespace backcast

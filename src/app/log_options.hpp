@@ -24,7 +24,7 @@ class ReadingOptions {
                               Matching matching, std::size_t log = 0) const;
 
  private:
-  std::string start_;
+  LogOptions format_;
   std::vector<double> times_;
 };
 
@@ -39,6 +39,7 @@ class NoiseOptions {
 
  private:
   std::vector<double> std_;
+  std::filesystem::path covariance_;
 };
 
 }  // namespace backcast

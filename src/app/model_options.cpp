@@ -1,14 +1,21 @@
 #include "model_options.hpp"
 
+#include "backcast/model/prior_file.hpp"
 #include "backcast/petsc/ledger.hpp"
 #include "backcast/storage/matrix_file.hpp"
 
 namespace backcast {
 
-Problem Model::problem(const Prior& prior, const Vector& mean, const Observations& observations) const {
+Problem Model::problem(const Prior& prior, const Vector& mean,
+                       const Observations& observations) const {
   if (!diffusion) return {system, prior, observations, mean};
-  return {system, prior, observations, mean, &*diffusion,
-          std::make_shared<Eigenbasis>(diffusion->stiffness, diffusion->mass, space->coordinates())};
+  return {
+      system,
+      prior,
+      observations,
+      mean,
+      &*diffusion,
+      std::make_shared<Eigenbasis>(diffusion->stiffness, diffusion->mass, space->coordinates())};
 }
 
 Block Model::spread_rows(const BlockView& spreads) const {
@@ -29,11 +36,16 @@ std::optional<NodalMesh> Model::nodal_mesh() const {
 ModelOptions::ModelOptions(Options& options, std::string_view sensors) {
   const bool matrices = options.has("-system") || options.has("-system_a");
   if (names_a_mesh(options) == matrices) {
-    throw InputError("give one model: -mesh FILE, -box NX[,NY[,NZ]], -system FILE.mat, or -system_a with -system_c");
+    throw InputError(
+        "give one model: -mesh FILE, -box NX[,NY[,NZ]], -system FILE.mat, or -system_a with "
+        "-system_c");
   }
   if (matrices) {
-    for (const auto& [name, file] : {std::pair{"-system", &matrices_.all}, {"-system_a", &matrices_.a},
-                                     {"-system_c", &matrices_.c}, {"-system_e", &matrices_.e}, {"-system_b", &matrices_.b}}) {
+    for (const auto& [name, file] : {std::pair{"-system", &matrices_.all},
+                                     {"-system_a", &matrices_.a},
+                                     {"-system_c", &matrices_.c},
+                                     {"-system_e", &matrices_.e},
+                                     {"-system_b", &matrices_.b}}) {
       if (options.has(name)) *file = options.input(name);
     }
     return;
@@ -49,9 +61,10 @@ Model ModelOptions::build(MPI_Comm comm) const {
   SiteTable sensors = read_sites(comm, sensors_);
   SiteTable probes = probes_.empty() ? SiteTable() : read_sites(comm, probes_);
   HeatModel heat = mesh_->build(comm, sensors.sites);
-  Functionals at_probes = probes_.empty() ? Functionals() : functionals_at(*heat.space, probes.sites);
+  Functionals at_probes =
+      probes_.empty() ? Functionals() : functionals_at(*heat.space, probes.sites);
   return {std::move(heat.system), std::move(heat.space), std::move(heat.diffusion),
-          std::move(sensors), std::move(probes), std::move(at_probes)};
+          std::move(sensors),     std::move(probes),     std::move(at_probes)};
 }
 
 StateOption::StateOption(Options& options, std::string name) : name_(std::move(name)) {
@@ -65,22 +78,14 @@ StateOption::StateOption(Options& options, std::string name) : name_(std::move(n
 }
 
 Vector StateOption::build(const System& system, const Space* space) const {
-  const MPI_Comm comm = system.comm();
   if (space != nullptr) {
-    return file_.empty() ? interpolate(*space, formula_) : match_nodes(*space, read_field(comm, file_));
+    return file_.empty() ? interpolate(*space, formula_)
+                         : match_nodes(*space, read_field(system.comm(), file_));
   }
-  const Share rows = owned_rows(system.a);
-  if (file_.empty()) {
-    if (!formula_.is_constant()) throw InputError("{}: a matrix model has no positions; give a number or a file", name_);
-    return Vector::Constant(rows.count, formula_(Point::Zero()));
-  }
-  Matrix values;
-  on_root(comm, [&] { values = read_matrix(file_).dense(); });
-  broadcast(comm, values);
-  if (values.size() != global_rows(system.a) || std::min(values.rows(), values.cols()) != 1) {
-    throw InputError("{}: {} is {} x {}, and a state has {} entries", name_, file_.string(), values.rows(), values.cols(), global_rows(system.a));
-  }
-  return values.reshaped().segment(rows.first, rows.count);
+  if (!file_.empty()) return read_state(FileRows(system.comm(), global_rows(system.a)), file_);
+  if (!formula_.is_constant())
+    throw InputError("{}: a matrix model has no positions; give a number or a file", name_);
+  return Vector::Constant(system.rest.size(), formula_(Point::Zero()));
 }
 
 }  // namespace backcast

@@ -63,6 +63,7 @@ constexpr OptionSpec whole_field[] = {
 constexpr OptionSpec noise[] = {
     {"-noise_type", "gaussian|laplace", "The distribution of the noise", from_field, "gaussian"},
     {"-noise_std", "S[,S...]", "A log's noise: one standard deviation, or one for each sensor", from_log},
+    {"-noise_covariance", "FILE", "A log's noise, correlated between the sensors", from_log},
     {"-noise_scale", "B", "A field's noise: mode k has variance B^2 alpha_k^-BETA", from_field},
     {"-noise_exponent", "BETA", "The exponent of a field's noise", from_field},
 };
