@@ -1,5 +1,6 @@
 #include "backcast/storage/file.hpp"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -58,6 +59,12 @@ void write_file(const fs::path& path, std::string_view content) {
   OutputFile file(path);
   file.write(content);
   file.close();
+}
+
+void reserve_space(const fs::path& path, std::int64_t first, std::int64_t count) {
+  const File file(std::fopen(path.c_str(), fs::exists(path) ? "r+b" : "w+b"));
+  if (file) errno = posix_fallocate(fileno(file.get()), first, count);
+  if (errno != 0) fail_to_write(path);
 }
 
 void flush_to_disk(const fs::path& path) {

@@ -1,4 +1,5 @@
 #include <map>
+#include <optional>
 
 #include "hdf5_handles.hpp"
 
@@ -6,11 +7,15 @@ namespace backcast {
 
 using namespace hdf5;
 
+// Ample for HDF5's own structures, before those of the arrays.
+constexpr std::int64_t structure_bytes = 1 << 17;
+
 struct Hdf5Writer::State {
   MPI_Comm comm;
   std::filesystem::path path;
   std::filesystem::path partial = path.string() + ".partial";
   Id file;
+  std::int64_t reserved = 0;
 
   struct Table {
     Id dataset;
@@ -18,13 +23,20 @@ struct Hdf5Writer::State {
   };
   std::map<std::string, Table> tables;
 
+  ~State() {
+    tables.clear();
+    file = {};
+    std::error_code ignored;
+    if (rank_of(comm) == 0) std::filesystem::remove(partial, ignored);
+  }
+
   // Calls that change the file's structure fail on all ranks or on none; the others are local.
   void attempt(const std::function<void()>& work) const {
     together(comm, [&] {
       try {
         work();
       } catch (const Failure&) {
-        throw ComputeError("cannot write {}; is the disk full, or the folder missing?",
+        throw ComputeError("HDF5 cannot write {}; check the disk",
                            path.string());
       }
     });
@@ -38,20 +50,34 @@ struct Hdf5Writer::State {
     });
   }
 
+  // On a full disk, HDF5 hangs or crashes and MPI-IO may say nothing. So neither gets to see one.
+  void reserve(std::int64_t bytes) {
+    on_root(comm, [&] { reserve_space(partial, reserved, bytes); });
+    reserved += bytes;
+  }
+
+  // If the columns come in strips, chunks keep each strip together.
   [[nodiscard]] Id create(const std::string& name, hid_t type,
-                          const std::vector<std::int64_t>& shape, hsize_t strip = 0) const {
-    const std::vector<hsize_t> sizes(shape.begin(), shape.end());
-    const Id space(H5Screate_simple(static_cast<int>(sizes.size()), sizes.data(), nullptr));
-    const Id link(H5Pcreate(H5P_LINK_CREATE));
-    must(H5Pset_create_intermediate_group(link, 1));
-    const Id layout(H5Pcreate(H5P_DATASET_CREATE));
-    must(H5Pset_fill_time(layout, H5D_FILL_TIME_NEVER));
-    must(H5Pset_obj_track_times(layout, false));
-    if (strip > 0 && sizes[0] > 0) {  // chunks keep each strip of columns together
-      const hsize_t chunks = (sizes[0] * strip >> 16) + 1;
-      must(H5Pset_chunk(layout, 2, std::array{(sizes[0] - 1) / chunks + 1, strip}.data()));
-    }
-    return Id(H5Dcreate2(file, name.c_str(), type, space, link, layout, H5P_DEFAULT));
+                          const std::vector<std::int64_t>& shape, std::int64_t strip = 0) {
+    const std::int64_t rows = shape[0];
+    const std::int64_t columns = shape.size() > 1 ? shape[1] : 1;
+    const std::int64_t chunks = (rows * strip >> 16) + 1;
+    const auto bytes = (rows + chunks) * (columns + strip) * static_cast<std::int64_t>(H5Tget_size(type));
+    reserve(bytes + bytes / 256 + structure_bytes / 16);
+    Id dataset;
+    attempt([&] {
+      const std::vector<hsize_t> sizes(shape.begin(), shape.end());
+      const Id space(H5Screate_simple(static_cast<int>(sizes.size()), sizes.data(), nullptr));
+      const Id link(H5Pcreate(H5P_LINK_CREATE));
+      must(H5Pset_create_intermediate_group(link, 1));
+      const Id layout(H5Pcreate(H5P_DATASET_CREATE));
+      must(H5Pset_fill_time(layout, H5D_FILL_TIME_NEVER));
+      must(H5Pset_obj_track_times(layout, false));
+      const std::array chunk{static_cast<hsize_t>((rows - 1) / chunks + 1), static_cast<hsize_t>(strip)};
+      if (strip > 0 && rows > 0) must(H5Pset_chunk(layout, 2, chunk.data()));
+      dataset = Id(H5Dcreate2(file, name.c_str(), type, space, link, layout, H5P_DEFAULT));
+    });
+    return dataset;
   }
 
   static void put(hid_t dataset, hid_t type, const void* values, const Window& window) {
@@ -61,9 +87,8 @@ struct Hdf5Writer::State {
   }
 
   void put_on_root(const std::string& name, hid_t type, const void* values,
-                   std::int64_t count) const {
-    Id dataset;
-    attempt([&] { dataset = create(name, type, {count}); });
+                   std::int64_t count) {
+    const Id dataset = create(name, type, {count});
     attempt([&] { put(dataset, type, values, {{0, rank_of(comm) == 0 ? count : 0}}); });
   }
 
@@ -75,11 +100,9 @@ struct Hdf5Writer::State {
     std::vector<std::int64_t> shape{sum_over(comm, rows)};
     if (total) shape.push_back(*total);
     if (!tables.contains(name)) {
-      attempt([&] {
-        const hsize_t strip = columns.count < total.value_or(1) ? columns.count : 0;
-        tables[name] = {create(name, native_type<T>(), shape, strip),
-                        std::vector<std::uint64_t>(total.value_or(1))};
-      });
+      const std::int64_t strip = columns.count < total.value_or(1) ? columns.count : 0;
+      tables[name] = {create(name, native_type<T>(), shape, strip),
+                      std::vector<std::uint64_t>(total.value_or(1))};
     }
     Table& table = tables[name];
     attempt([&] {
@@ -95,6 +118,7 @@ struct Hdf5Writer::State {
 Hdf5Writer::Hdf5Writer(MPI_Comm comm, const std::filesystem::path& path)
     : state_(new State{comm, path}) {
   silence();
+  on_root(comm, [&] { reserve_space(state_->partial, 0, structure_bytes); });
   state_->attempt([&] {
     const Id access(H5Pcreate(H5P_FILE_ACCESS));
     // From this version on, HDF5 checksums its own structures.
@@ -103,14 +127,10 @@ Hdf5Writer::Hdf5Writer(MPI_Comm comm, const std::filesystem::path& path)
                            : H5Pset_file_locking(access, false, true));
     state_->file = Id(H5Fcreate(state_->partial.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, access));
   });
+  state_->reserve(structure_bytes);
 }
 
-Hdf5Writer::~Hdf5Writer() {
-  state_->tables.clear();
-  state_->file = {};
-  std::error_code ignored;
-  if (rank_of(state_->comm) == 0) std::filesystem::remove(state_->partial, ignored);
-}
+Hdf5Writer::~Hdf5Writer() = default;
 
 void Hdf5Writer::integer(const std::string& name, std::int64_t value) {
   state_->attribute(name, H5T_NATIVE_INT64, &value);
@@ -172,8 +192,19 @@ void Hdf5Writer::close() {
   for (auto& [name, table] : state.tables) {
     state.attempt([id = table.dataset.release()] { must(H5Dclose(id)); });
   }
+  // The MPI-IO driver cuts off the space that was reserved and not used; the serial one does not.
+  hsize_t used = HSIZE_UNDEF;
+  if (size_of(state.comm) == 1) {
+    state.attempt([&] {
+      must(H5Fflush(state.file, H5F_SCOPE_LOCAL));
+      must(H5Fget_filesize(state.file, &used));
+    });
+  }
   state.attempt([&] { must(H5Fclose(state.file.release())); });
-  on_root(state.comm, [&] { std::filesystem::rename(state.partial, state.path); });
+  on_root(state.comm, [&] {
+    if (used < file_size(state.partial)) resize_file(state.partial, used);
+    rename(state.partial, state.path);
+  });
 }
 
 template void Hdf5Writer::array(const std::string&, std::span<const double>);

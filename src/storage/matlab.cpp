@@ -1,7 +1,8 @@
 #include <matio.h>
 
 #include <algorithm>
-#include <cstring>
+#include <array>
+#include <span>
 
 #include "backcast/petsc/error.hpp"
 #include "backcast/storage/file.hpp"

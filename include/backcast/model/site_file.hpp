@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 
 #include "backcast/fem/field.hpp"
 #include "backcast/fem/sites.hpp"

@@ -35,6 +35,9 @@ class OutputFile {
 
 void write_file(const std::filesystem::path& path, std::string_view content);
 
+/// Extends a file, which may be new, and takes the disk space for the extension now.
+void reserve_space(const std::filesystem::path& path, std::int64_t first, std::int64_t count);
+
 /// Returns once a file that has been written is safe from a crash of the machine.
 void flush_to_disk(const std::filesystem::path& path);
 
