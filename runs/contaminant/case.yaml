@@ -1,8 +1,8 @@
-# Where was it spilled? A reach of river, 200 m by 50 m, and 12 stations read for 5 minutes.
+# Where was it spilled? A reach of river, 200 m by 50 m, and 8 stations read for 5 minutes.
 # Lengths are in metres, times in seconds and concentrations in mg/l.
-#   backcast simulate -options_file runs/contaminant/case.yaml -out spill
-#   backcast infer -options_file runs/contaminant/case.yaml -data spill/data.csv
-box: [120, 30]
+#   backcast infer -options_file runs/contaminant/case.yaml
+# data.csv is what simulate makes of -truth "6*exp(-((x-45)^2+(y-20)^2)/200)".
+box: [80, 20]
 box_size: [200, 50]
 velocity: ["0.6*(1-((y-25)/30)^2)", 0]
 diffusivity: [0.3, 0.1]
@@ -10,6 +10,8 @@ decay: 1e-3
 dirichlet: xmin=0
 insulated: all
 sensors: sensors.csv
+data: data.csv
+probes: probes.csv
 noise_std: 0.02
 prior:
   type: matern

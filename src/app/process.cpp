@@ -54,6 +54,8 @@ void start_mpi_quickly() {
   }
   const bool lone = !any_set({"PMIX_RANK"});
   if (lone) set_default("OMPI_MCA_ess_singleton_isolated", "1");
+  // Such processes share a session folder and remove it at exit, so MPI-IO must not rely on it.
+  if (lone) set_default("OMPI_MCA_sharedfp", "^sm");
   if (lone || any_set({"OMPI_COMM_WORLD_SIZE"})) set_default("OMPI_MCA_pml", "ob1");
 }
 
