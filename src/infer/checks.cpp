@@ -14,6 +14,7 @@ namespace {
 constexpr double false_alarms = 0.002;   // the chance that a test flags a correct model
 constexpr double false_suspects = 0.01;  // the chance that pure noise has a suspect reading
 constexpr double harmless_ratio = 1.1;   // a long log detects mismatches too small to matter
+constexpr double faint_signal = 5e-5;    // leaves out directions that take 1e-4 of a degree
 constexpr std::size_t most_named = 5;
 
 // What the checks need to know of a law of unit variance.
@@ -169,7 +170,7 @@ Checks check_gaussian(const Solution& solution, const Timeline& timeline) {
   // A residual's variance is the noise's less the prediction's.
   Tally tally(std.size());
   for (Index i = 0; i < readings.count(); ++i) tally.add(readings.sensor[i], deviations[i]);
-  const Update update = Update::of(posterior);
+  const Update update = Update::of(posterior, faint_signal);
   timeline.for_each_condensed(
       projection.response.to(
           product(projection.prior_root, product(update.directions, update.spread))),

@@ -1,7 +1,5 @@
 #include "gibbs_chain.hpp"
 
-#include <cblas.h>
-
 namespace backcast {
 namespace {
 
@@ -15,7 +13,6 @@ constexpr Index weak_width = 8;
 constexpr double overrelaxation = -0.6;
 
 constexpr double least_variance = 1e-10;  // keeps a block's precision definite in rounding
-constexpr Index rows_at_once = 512;
 
 // Given its residual, the inverse of a reading's variance is inverse Gaussian. This is the
 // transformation of Michael, Schucany and Haas, in a form that does not cancel.
@@ -24,21 +21,6 @@ double draw_variance(double residual, double chi_square, double uniform) {
   const double excess = chi_square / (2 * laplace_rate * laplace_rate);
   const double larger = centre + excess + std::sqrt(excess * (excess + 2 * centre));
   return uniform * (larger + centre) <= larger ? larger : centre * centre / larger;
-}
-
-// The lower triangle of I + rows^T diag(scales)^2 rows.
-Matrix block_precision(const MatrixView& rows, const Vector& scales) {
-  const auto width = static_cast<int>(rows.cols());
-  Matrix precision = Matrix::Identity(width, width);
-  Matrix scaled(rows_at_once, width);
-  for (Index first = 0; first < rows.rows(); first += rows_at_once) {
-    const Index count = std::min(rows_at_once, rows.rows() - first);
-    scaled.topRows(count) =
-        scales.segment(first, count).asDiagonal() * rows.middleRows(first, count);
-    cblas_dsyrk(CblasColMajor, CblasLower, CblasTrans, width, static_cast<int>(count), 1,
-                scaled.data(), rows_at_once, 1, precision.data(), width);
-  }
-  return precision;
 }
 
 }  // namespace
@@ -73,7 +55,7 @@ void GibbsChain::draw_block(Share block, double relaxation, const Vector& invers
                             const Vector& white) {
   const auto [first, count] = block;
   const auto rows = target_->regression.forward.middleCols(first, count);
-  const Matrix root = cholesky(block_precision(rows, inverse_stds));
+  const Matrix root = precision_factor(rows, inverse_stds);
   Vector step = target_->tilt.segment(first, count) - state_.segment(first, count) +
                 product_tn(rows, Vector(inverse_stds.cwiseAbs2().cwiseProduct(residual_)));
   root.triangularView<Eigen::Lower>().solveInPlace(step);

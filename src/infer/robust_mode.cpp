@@ -1,5 +1,7 @@
 #include "backcast/infer/robust_mode.hpp"
 
+#include <cblas.h>
+
 #include "backcast/linalg/row_stream.hpp"
 #include "backcast/petsc/error.hpp"
 #include "backcast/petsc/ledger.hpp"
@@ -9,7 +11,8 @@ namespace {
 
 using Array = Eigen::ArrayXd;
 
-constexpr Index rows_at_once = 2048;
+constexpr Index rows_at_once = 512;
+constexpr double safe_precision = 1e11;  // beside which the identity survives rounding
 constexpr int most_iterations = 200;
 constexpr int patience = 8;  // iterations without a smaller gap
 
@@ -75,14 +78,31 @@ Array within_reach(const Regression& regression) {
 
 }  // namespace
 
-Matrix Regression::precision_root(const Vector& weights) const {
-  RowStream rows(forward.cols());
-  for (Index first = 0; first < forward.rows(); first += rows_at_once) {
-    const Index count = std::min(rows_at_once, forward.rows() - first);
-    const Vector roots = weights.segment(first, count).cwiseSqrt();
-    rows.add(roots.asDiagonal() * forward.middleRows(first, count));
+Matrix precision_factor(const MatrixView& rows, const Vector& scales) {
+  const auto width = static_cast<int>(rows.cols());
+  Matrix precision = Matrix::Identity(width, width);
+  Matrix scaled(rows_at_once, width);
+  for (Index first = 0; first < rows.rows(); first += rows_at_once) {
+    const Index count = std::min(rows_at_once, rows.rows() - first);
+    scaled.topRows(count) =
+        scales.segment(first, count).asDiagonal() * rows.middleRows(first, count);
+    cblas_dsyrk(CblasColMajor, CblasLower, CblasTrans, width, static_cast<int>(count), 1,
+                scaled.data(), rows_at_once, 1, precision.data(), width);
   }
-  rows.add(Matrix::Identity(forward.cols(), forward.cols()));
+  return cholesky(std::move(precision));
+}
+
+// Squaring is several times faster than QR, which only the heaviest rows need.
+Matrix Regression::precision_root(const Vector& weights) const {
+  Vector scales = weights.cwiseSqrt();
+  Array loads = Array::Zero(scales.size());
+  for (const auto& column : forward.colwise()) loads += weights.array() * column.array().square();
+  RowStream rows(forward.cols());
+  for (Index i = 0; i < scales.size(); ++i) {
+    if (loads[i] * static_cast<double>(scales.size()) > safe_precision)
+      rows.add(std::exchange(scales[i], 0) * forward.row(i));
+  }
+  rows.add(precision_factor(forward, scales).transpose());
   return rows.finish();
 }
 
@@ -121,7 +141,7 @@ RobustMode robust_mode(const Regression& regression, double tolerance) {
       rounding = 8 * std::numeric_limits<double>::epsilon() * (1 + fitted.abs()).sum();
     }
     const bool stalled = best.gap < 1 && iteration >= best.iterations + patience;
-    if (best.gap <= std::max(0.01 * enough, rounding) || stalled || !std::isfinite(gap)) break;
+    if (best.gap <= 0.01 * std::max(enough, rounding) || stalled || !std::isfinite(gap)) break;
     progress(fmt::format("most probable state: duality gap {:.1e}", gap));
     at = advance(regression, at, residual, imbalance);
   }

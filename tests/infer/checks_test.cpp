@@ -60,7 +60,7 @@ TEST(Checks, MatchDenseAlgebra) {
       freedom[sensor] += 1 - predicted[i] / std::pow(noise.std[sensor], 2);
     }
     for (Index sensor = 0; sensor < 3; ++sensor)
-      EXPECT_NEAR(checks.sensors[sensor].freedom, freedom[sensor], 1e-6);
+      EXPECT_NEAR(checks.sensors[sensor].freedom, freedom[sensor], 2e-4);
   }
 }
 

@@ -10,6 +10,9 @@ namespace backcast {
 /// Laplacian noise of unit variance has a density proportional to exp(-laplace_rate |e|).
 constexpr double laplace_rate = std::numbers::sqrt2;
 
+/// The lower triangular L with L L^T = I + rows^T diag(scales)^2 rows, by way of that square.
+Matrix precision_factor(const MatrixView& rows, const Vector& scales);
+
 /// data = forward w + e, with w ~ N(0, I) and independent Laplacian e of unit variance.
 struct Regression {
   Matrix forward;  ///< a row per reading
