@@ -10,11 +10,13 @@ namespace {
 
 constexpr std::size_t probes_on_console = 8;
 
-std::vector<NodalField> posterior_fields(const Outlets& outlets, const Update& update, nlohmann::ordered_json& summary) {
+std::vector<NodalField> posterior_fields(const Outlets& outlets, const Update& update,
+                                         nlohmann::ordered_json& summary) {
   std::vector<NodalField> fields;
   if (outlets.nodes) {
     Marginals nodes = outlets.nodes(update);
-    summary["error_estimates"]["std_at_nodes"] = summary["error_estimates"]["std"].get<double>() + nodes.accuracy;
+    summary["error_estimates"]["std_at_nodes"] =
+        summary["error_estimates"]["std"].get<double>() + nodes.accuracy;
     fields.push_back({"mean", std::move(nodes.mean)});
     fields.push_back({"std", std::move(nodes.std)});
     fields.push_back({"prior_std", std::move(nodes.prior_std)});
@@ -26,16 +28,22 @@ std::vector<NodalField> posterior_fields(const Outlets& outlets, const Update& u
   return fields;
 }
 
-void write_probes(Run& run, const std::string& folder, const Outlets& outlets, const Update& update) {
+void write_probes(Run& run, const std::string& folder, const Outlets& outlets,
+                  const Update& update) {
   const std::vector<std::string>& names = outlets.probe_names;
   if (names.empty()) return;
   const Marginals probes = outlets.probes(update);
-  write_table(run.comm, run.output().stage(folder + "probes.csv"), {"name", "mean", "std"}, [&](TableWriter& table) {
-    for (Index i = 0; i < probes.mean.size(); ++i) table.row(names[i], probes.mean[i], probes.std[i]);
-  });
-  if (!folder.empty() || names.size() > probes_on_console) return;
+  write_table(run.comm, run.output().stage(folder + "probes.csv"), {"name", "mean", "std"},
+              [&](TableWriter& table) {
+                for (Index i = 0; i < probes.mean.size(); ++i)
+                  table.row(names[i], probes.mean[i], probes.std[i]);
+              });
+  if (!folder.empty()) return;
+  show_probes(run, names, probes);
+  if (names.size() > probes_on_console) return;
   for (Index i = 0; i < probes.mean.size(); ++i) {
-    run.say("  {}: {:.5g} +- {:.2g} (prior +- {:.2g})", names[i], probes.mean[i], probes.std[i], probes.prior_std[i]);
+    run.say("  {}: {:.5g} +- {:.2g} (prior +- {:.2g})", names[i], probes.mean[i], probes.std[i],
+            probes.prior_std[i]);
   }
 }
 
@@ -55,11 +63,16 @@ void write_answer(Run& run, nlohmann::ordered_json& summary, const std::string& 
   summary["readings"] = observations.readings().count();
   describe_analysis(run, summary, folder, analysis, settings);
   const Update update = Update::of(analysis.reduction.posterior, 0.01 * settings.tolerance);
+  const std::vector<NodalField> fields = posterior_fields(outlets, update, summary);
+  files.write(run, folder + "posterior", outlets.mesh, fields);
+  if (folder.empty()) show_posterior(run, outlets.mesh, outlets.markers, fields);
   write_probes(run, folder, outlets, update);
-  files.write(run, folder + "posterior", outlets.mesh, posterior_fields(outlets, update, summary));
-  write_residuals(run, folder, outlets, observations,
-                  observations.values() - observations.per_reading(outlets.at_rest) -
-                      analysis.solution.projection.predict(observations, update.mean));
+  const Vector residuals = observations.values() - observations.per_reading(outlets.at_rest) -
+                           analysis.solution.projection.predict(observations, update.mean);
+  write_residuals(run, folder, outlets, observations, residuals);
+  if (!folder.empty()) return;
+  show_fit(run, outlets.sensor_names, observations, residuals, {});
+  show_spectrum(run, analysis);
 }
 
 }  // namespace backcast

@@ -4,6 +4,7 @@
 
 #include "backcast/infer/analysis.hpp"
 #include "backcast/infer/state.hpp"
+#include "pages.hpp"
 #include "state_files.hpp"
 
 namespace backcast {
@@ -15,6 +16,7 @@ struct Outlets {
   Vector at_rest;
 
   std::optional<NodalMesh> mesh;
+  std::vector<Marker> markers;
   std::function<Vector(const Vector& z)> node_mean;
   std::function<Marginals(const Update&)> nodes;  ///< empty if there is no variance to be had
 

@@ -3,6 +3,7 @@
 #include "backcast/petsc/ledger.hpp"
 #include "backcast/storage/table_writer.hpp"
 #include "case.hpp"
+#include "pages.hpp"
 
 namespace backcast {
 namespace {
@@ -10,7 +11,8 @@ namespace {
 void write_comparison(Run& run, const Comparison& comparison) {
   std::vector<std::string> header{"rank", "tau", "delta"};
   std::vector<const Vector*> columns{&comparison.tau, &comparison.delta};
-  const auto add = [&](std::string_view measure, Vector Score::*member, std::initializer_list<Method> methods) {
+  const auto add = [&](std::string_view measure, Vector Score::*member,
+                       std::initializer_list<Method> methods) {
     for (const Method method : methods) {
       header.push_back(fmt::format("{}_{}", measure, name_of(method)));
       columns.push_back(&(comparison.scores.at(method).*member));
@@ -41,11 +43,13 @@ void run_compare(Run& run) {
   const Case given = description.build(run.comm, settings.propagator);
   const Comparison comparison = compare(given.problem(), settings);
   write_comparison(run, comparison);
+  show_comparison(run, comparison);
 
   run.summary["unknowns"] = global_rows(given.model.system.a);
   run.summary["rank"] = rank;
   run.summary["propagator"] = name_of(comparison.propagator);
-  run.summary["error_estimates"] = {{"mean", comparison.errors.mean}, {"std", comparison.errors.std}};
+  run.summary["error_estimates"] = {{"mean", comparison.errors.mean},
+                                    {"std", comparison.errors.std}};
   run.summary["gramian_gap"] = comparison.gramian_gap.value_or(NAN);
   run.say("Against the exact posterior, at rank {}:", rank);
   for (const auto& [method, score] : comparison.scores) {
@@ -53,9 +57,11 @@ void run_compare(Run& run) {
       run.summary["inapplicable"][name_of(method)] = score.obstacle;
       note(fmt::format("{} does not apply: {}.", name_of(method), score.obstacle));
     } else if (std::isnan(score.risk[rank - 1])) {
-      run.say("  {:5} has no model of this rank that stands clear of rounding and overflow", name_of(method));
+      run.say("  {:5} has no model of this rank that stands clear of rounding and overflow",
+              name_of(method));
     } else {
-      run.say("  {:5} Foerstner distance {:9.3g}, Bayes risk {:9.3g}", name_of(method), score.forstner[rank - 1], score.risk[rank - 1]);
+      run.say("  {:5} Foerstner distance {:9.3g}, Bayes risk {:9.3g}", name_of(method),
+              score.forstner[rank - 1], score.risk[rank - 1]);
     }
   }
   if (comparison.gramian_gap) {

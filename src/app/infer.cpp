@@ -20,13 +20,18 @@ struct Extent {
 Outlets outlets_of(const Model& model, const Problem& problem, const Solution& solution,
                    const Extent& extent, double tolerance) {
   const Projection& projection = solution.projection;
-  Outlets outlets{
-      .sensor_names = model.system.sensor_names,
-      .at_rest = model.system.at_rest(),
-      .mesh = model.nodal_mesh(),
-      .node_mean = [&](const Vector& z) -> Vector { return model.state_rows(Block(state_mean(problem, projection, z))); },
-      .probe_names = model.probe_sites.names(),
-      .probes = [&](const Update& update) { return marginals_at(problem, projection, update, model.probes); }};
+  Outlets outlets{.sensor_names = model.system.sensor_names,
+                  .at_rest = model.system.at_rest(),
+                  .mesh = model.nodal_mesh(),
+                  .markers = markers_of(model.sensors.sites, model.probe_sites.sites),
+                  .node_mean = [&](const Vector& z) -> Vector {
+                    return model.state_rows(Block(state_mean(problem, projection, z)));
+                  },
+                  .probe_names = model.probe_sites.names(),
+                  .probes =
+                      [&](const Update& update) {
+                        return marginals_at(problem, projection, update, model.probes);
+                      }};
   if (extent.variance) {
     outlets.nodes = [&, tolerance](const Update& update) {
       Marginals state = state_marginals(problem, solution, update, tolerance);
@@ -41,8 +46,10 @@ Outlets outlets_of(const Model& model, const Problem& problem, const Solution& s
     outlets.add_samples = [&](const Update& update, std::vector<NodalField>& fields) {
       const Sampler sampler(problem, projection, update);
       for (Index first = 0; first < extent.samples; first += block_width) {
-        const Block some = model.state_rows(sampler.draw(extent.random, {first, std::min(block_width, extent.samples - first)}));
-        for (Index j = 0; j < some.cols(); ++j) fields.push_back({fmt::format("sample_{}", first + j + 1), some.col(j)});
+        const Block some = model.state_rows(
+            sampler.draw(extent.random, {first, std::min(block_width, extent.samples - first)}));
+        for (Index j = 0; j < some.cols(); ++j)
+          fields.push_back({fmt::format("sample_{}", first + j + 1), some.col(j)});
       }
     };
   }
@@ -62,7 +69,8 @@ void infer_from_log(Run& run) {
   run.summary["unknowns"] = global_rows(problem.system.a);
   run.say("Inferred {} unknowns from {} readings of {} sensors.", global_rows(problem.system.a),
           given.observations.readings().count(), problem.system.sensors.count());
-  write_answer(run, run.summary, "", files, outlets_of(given.model, problem, analysis.solution, extent, settings.tolerance),
+  write_answer(run, run.summary, "", files,
+               outlets_of(given.model, problem, analysis.solution, extent, settings.tolerance),
                given.observations, analysis, settings);
   describe_guarantees(run, given, analysis);
 }

@@ -119,8 +119,14 @@ void Run::complete_summary() {
 }
 
 void Run::complete_page() {
-  if (!page.has_conclusion()) {
-    for (const std::string& line : lines_) page.conclude(line);
+  for (const std::string& line : lines_) {
+    if (line.starts_with(' ') || line.ends_with(':'))
+      continue;  // a table, which the page sets itself
+    if (page.has_conclusion()) {
+      page.detail(line);
+    } else {
+      page.conclude(line);
+    }
   }
   for (const std::string& remark : ledger().notes) page.warn(remark);
 

@@ -39,7 +39,7 @@ class Run {
   /// Available after start().
   OutputFolder& output() { return output_.value(); }
 
-  /// Adds a line to the closing summary on the console.
+  /// Adds a line to the closing summary on the console and, unless it is indented, to the page.
   template <class... Args>
   void say(fmt::format_string<Args...> format, Args&&... args) {
     lines_.push_back(fmt::format(format, std::forward<Args>(args)...));

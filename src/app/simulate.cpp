@@ -3,6 +3,7 @@
 #include "backcast/model/factor_prior.hpp"
 #include "backcast/storage/table_writer.hpp"
 #include "case.hpp"
+#include "pages.hpp"
 #include "state_files.hpp"
 
 namespace backcast {
@@ -10,12 +11,17 @@ namespace {
 
 void write_truth(Run& run, const StateFiles& files, const Model& model, const Vector& truth) {
   const std::array fields{NodalField{"truth", model.state_rows(Block(truth))}};
-  files.write(run, "truth", model.nodal_mesh(), fields);
+  const std::optional<NodalMesh> mesh = model.nodal_mesh();
+  files.write(run, "truth", mesh, fields);
+  show_states(run, "The initial state", "This is the state that infer should recover.", mesh,
+              markers_of(model.sensors.sites, model.probe_sites.sites), fields);
   if (model.probes.count() == 0) return;
   const Vector values = model.probes.offset + model.probes.apply(run.comm, Block(truth));
-  write_table(run.comm, run.output().stage("truth_probes.csv"), {"name", "value"}, [&](TableWriter& table) {
-    for (Index i = 0; i < values.size(); ++i) table.row(model.probe_sites.sites[i].name, values[i]);
-  });
+  write_table(run.comm, run.output().stage("truth_probes.csv"), {"name", "value"},
+              [&](TableWriter& table) {
+                for (Index i = 0; i < values.size(); ++i)
+                  table.row(model.probe_sites.sites[i].name, values[i]);
+              });
 }
 
 void simulate_log(Run& run) {
@@ -31,15 +37,18 @@ void simulate_log(Run& run) {
   std::optional<PriorOptions> prior;
   if (options.has("-truth")) given.emplace(options, "-truth");
   // A case file names a prior even when the truth is given.
-  if (!given || options.has("-prior_type") || options.has("-prior_scale")) prior.emplace(options, description.on_mesh(), false);
+  if (!given || options.has("-prior_type") || options.has("-prior_scale"))
+    prior.emplace(options, description.on_mesh(), false);
   run.start({"data.csv", "truth_probes.csv", files.name("truth")});
 
   const Model model = description.build(run.comm);
   const System& system = model.system;
-  const Observations plan(times.read(run.comm, system.sensor_names, model.space ? Matching::by_name : Matching::by_position),
+  const Observations plan(times.read(run.comm, system.sensor_names,
+                                     model.space ? Matching::by_name : Matching::by_position),
                           noise_options.build(run.comm, system.sensor_names, model.sensors.std));
   if (laplace && plan.noise().correlation.size() > 0) {
-    throw InputError("-noise_type laplace is independent between sensors, so it takes no -noise_covariance");
+    throw InputError(
+        "-noise_type laplace is independent between sensors, so it takes no -noise_covariance");
   }
   Vector truth;
   if (given) {
@@ -50,13 +59,16 @@ void simulate_log(Run& run) {
   }
   const Random random{seed, Purpose::noise};
   const FactorPrior certain(run.comm, Block::Zero(truth.size(), 1));
-  const auto [route, exact] = exact_readings(model.problem(certain, truth, plan), settings.propagator, settings.tolerance);
-  const Vector values = exact + (laplace ? draw_laplace_noise(plan, random) : plan.draw_noise(random));
+  const auto [route, exact] =
+      exact_readings(model.problem(certain, truth, plan), settings.propagator, settings.tolerance);
+  const Vector values =
+      exact + (laplace ? draw_laplace_noise(plan, random) : plan.draw_noise(random));
 
   Readings log = plan.readings();
   log.values.assign(values.begin(), values.end());
   write_log(run.comm, run.output().stage("data.csv"), log, system.sensor_names);
   write_truth(run, files, model, truth);
+  show_simulated(run, system.sensor_names, log, plan.noise(), exact);
   run.summary["unknowns"] = global_rows(system.a);
   run.summary["propagator"] = name_of(route);
   run.summary["readings"] = log.count();

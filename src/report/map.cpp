@@ -126,20 +126,9 @@ std::string draw_markers(const std::vector<Marker>& markers, const Slice& slice,
   return svg;
 }
 
-std::string line_figure(const Map& map) {
-  Plot plot{map.title, {"x"}, {}, {curve(map.slices.front())}, map.small};
-  Range range;
-  for (const double value : plot.series.front().y) range.include(value);
-  for (Series& series : marker_series(map.markers, range.low)) {
-    plot.series.push_back(std::move(series));
-  }
-  return figure(plot);
-}
-
 }  // namespace
 
 std::string figure(const Map& map) {
-  if (map.slices.front().values.cols() == 1) return line_figure(map);
   const bool solid = map.slices.size() > 1;
   const double side = map.small ? (solid ? 110 : 150) : (solid ? 255 : 390);
   Index most_pixels = 0;
@@ -174,23 +163,6 @@ std::string figure(const Map& map) {
   }
   content += colours.bar(right, bottom, top);
   return wrap_figure(map.title, right + 62, bottom + (map.small ? 8 : bottom_margin), content);
-}
-
-Series curve(const Slice& slice) {
-  Series series{.y = {slice.values.col(0).begin(), slice.values.col(0).end()}};
-  for (Index i = 0; i < slice.values.rows(); ++i) series.x.push_back(slice.centre(i, 0).x());
-  return series;
-}
-
-std::vector<Series> marker_series(const std::vector<Marker>& markers, double height) {
-  std::vector<Series> kinds{{.name = "sensors", .style = Style::rings, .colour = Series::grey},
-                            {.name = "probes", .style = Style::dots, .colour = 6}};
-  for (const Marker& marker : markers) {
-    kinds[marker.probe ? 1 : 0].x.push_back(marker.position.x());
-    kinds[marker.probe ? 1 : 0].y.push_back(height);
-  }
-  std::erase_if(kinds, [](const Series& series) { return series.x.empty(); });
-  return kinds;
 }
 
 }  // namespace backcast

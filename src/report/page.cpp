@@ -56,6 +56,8 @@ std::string escape_html(std::string_view text) {
 
 void Page::conclude(std::string_view sentence) { conclusion_ += escape_html(sentence) + "\n"; }
 
+void Page::detail(std::string_view sentence) { details_ += escape_html(sentence) + "\n"; }
+
 void Page::warn(std::string_view remark) {
   warnings_ += fmt::format("<p class='warning'>{}</p>\n", escape_html(remark));
 }
@@ -106,11 +108,13 @@ std::string Page::html() const {
 <body>
 <h1>{0}</h1>
 <p class='conclusion'>{2}</p>
-{3}<div class='row'>{4}</div>
-{5}</body>
+<p>{3}</p>
+{4}<div class='row'>{5}</div>
+{6}</body>
 </html>
 )",
-                     escape_html(title_), style_sheet, conclusion_, warnings_, facts_, body_);
+                     escape_html(title_), style_sheet, conclusion_, details_, warnings_, facts_,
+                     body_);
 }
 
 }  // namespace backcast

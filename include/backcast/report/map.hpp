@@ -22,13 +22,7 @@ struct Map {
   bool small = false;  ///< one of many alike
 };
 
-/// The map as an HTML figure: a curve in 1D, and otherwise the slices under one colour scale.
+/// The slices of a 2D or 3D body, under one colour scale, as an HTML figure.
 std::string figure(const Map& map);
-
-/// The slice of a 1D body as a line.
-Series curve(const Slice& slice);
-
-/// The markers of a 1D body, at this height.
-std::vector<Series> marker_series(const std::vector<Marker>& markers, double height);
 
 }  // namespace backcast

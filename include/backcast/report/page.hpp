@@ -18,6 +18,8 @@ class Page {
 
   /// A sentence of the opening paragraph.
   void conclude(std::string_view sentence);
+  /// A sentence of the paragraph that follows it.
+  void detail(std::string_view sentence);
   void warn(std::string_view remark);
   /// A headline number.
   void fact(std::string_view value, std::string_view label);
@@ -39,6 +41,7 @@ class Page {
  private:
   std::string title_;
   std::string conclusion_;
+  std::string details_;
   std::string warnings_;
   std::string facts_;
   std::string body_;

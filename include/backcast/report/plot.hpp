@@ -3,6 +3,8 @@
 #include <string>
 #include <vector>
 
+#include "backcast/linalg/matrix.hpp"
+
 namespace backcast {
 
 enum class Style { line, dashed, dots, rings, band };
@@ -17,6 +19,7 @@ struct Series {
   std::vector<double> upper;  ///< a band spans from y to this
 
   static constexpr int grey = -1;
+  static constexpr int black = 6;
 };
 
 struct Axis {
@@ -35,6 +38,10 @@ struct Plot {
 
 /// The plot as an HTML figure. Its size is bounded by its pixels, however long the series are.
 std::string figure(const Plot& plot);
+
+inline std::vector<double> values_of(const Vector& vector) {
+  return {vector.begin(), vector.end()};
+}
 
 /// first, first + 1, ...
 std::vector<double> counting(std::size_t count, double first = 1);

@@ -1,0 +1,51 @@
+#pragma once
+
+#include "backcast/fem/sites.hpp"
+#include "backcast/infer/checks.hpp"
+#include "backcast/infer/compare.hpp"
+#include "backcast/infer/state.hpp"
+#include "backcast/report/fields.hpp"
+#include "backcast/report/states.hpp"
+#include "run.hpp"
+
+// The sections of report.html, which appear in the order of the calls. Those that draw states are
+// collective.
+namespace backcast {
+
+struct Case;
+
+// page_states.cpp
+
+/// The sites that have a position.
+std::vector<Marker> markers_of(std::span<const Site> sensors, std::span<const Site> probes = {});
+
+/// The fields are those of the result file, and begin with the estimate.
+void show_posterior(Run& run, const std::optional<NodalMesh>& mesh,
+                    const std::vector<Marker>& markers, std::span<const NodalField> fields);
+
+void show_probes(Run& run, const std::vector<std::string>& names, const Marginals& probes);
+
+/// A section with a figure for each state, under its name.
+void show_states(Run& run, std::string_view heading, std::string_view explanation,
+                 const std::optional<NodalMesh>& mesh, const std::vector<Marker>& markers,
+                 std::span<const NodalField> states);
+
+// page_readings.cpp
+
+/// The readings against what the inferred state predicts.
+void show_fit(Run& run, const std::vector<std::string>& sensors, const Observations& observations,
+              const Vector& residuals, std::span<const Suspect> suspects);
+
+/// A simulated log against its values without noise.
+void show_simulated(Run& run, const std::vector<std::string>& sensors, const Readings& log,
+                    const Noise& noise, const Vector& exact);
+
+// page_methods.cpp
+
+void show_spectrum(Run& run, const Analysis& analysis);
+/// The spectrum, and the leading informed directions. Collective.
+void show_reduction(Run& run, const Case& given, const Analysis& analysis);
+
+void show_comparison(Run& run, const Comparison& comparison);
+
+}  // namespace backcast
