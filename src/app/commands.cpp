@@ -22,16 +22,17 @@ constexpr Command table[] = {
     {"compare", applies::compare, run_compare,
      "Measure every method at each rank against the exact posterior",
      "-system heat.mat -times 0.1:0.1:10 -noise_std 0.01 -prior_type spinup -rank 20"},
-    {"simulate", applies::simulate, run_simulate, "Draw an initial state and make noisy readings of it",
+    {"simulate", applies::simulate, run_simulate,
+     "Draw an initial state and make noisy readings of it",
      "-box 64,64 -sensors sensors.csv -times 0.02:0.02:2 -noise_std 0.01 -prior_scale 10"},
-    {"modes", applies::modes, nullptr, "Compute the lowest eigenpairs of the diffusion operator",
+    {"modes", applies::modes, run_modes, "Compute the lowest eigenpairs of the diffusion operator",
      "-mesh part.msh -modes 20"},
     {"design", applies::design, nullptr, "Choose the most informative sensor positions",
      "-box 64,64 -candidates spots.csv -count 8 -times 0.02:0.02:2 -noise_std 0.01 "
      "-prior_scale 10"},
-    {"consistency", applies::consistency, nullptr,
+    {"consistency", applies::consistency, run_consistency,
      "Follow the error of the MAP estimate as the noise vanishes",
-     "-box 200 -time 0.002 -noise_type laplace -noise_exponent 1 -prior_scale 1"},
+     "-box 64,64 -time 0.05 -noise_exponent 1.5"},
 };
 
 }  // namespace

@@ -17,6 +17,10 @@ void run_modes(Run& run);
 void run_design(Run& run);
 void run_consistency(Run& run);
 
+// What infer and simulate turn to for a whole field.
+void run_infer_field(Run& run);
+void run_simulate_field(Run& run);
+
 struct Command {
   std::string_view name;
   unsigned bit;  ///< of `applies`

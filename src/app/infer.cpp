@@ -78,6 +78,7 @@ void infer_from_log(Run& run) {
 }  // namespace
 
 void run_infer(Run& run) {
+  if (run.options.has("-field")) return run_infer_field(run);
   if (!run.options.has("-model")) return infer_from_log(run);
   if (!needs_full_model(run.options)) return infer_from_saved_model(run);
   const RestoredCase restored(run);

@@ -58,13 +58,17 @@ constexpr OptionSpec sensor_log[] = {
 constexpr OptionSpec whole_field[] = {
     {"-field", "FILE", "The field at the nodes of the mesh: x[,y[,z]],value", infer},
     {"-time", "T", "The time at which the field is seen", from_field},
+    {"-credibility", "P", "The probability of the credible intervals", infer, "0.95"},
+    {"-noise_levels", "B[,B...]", "The noise scales to study", consistency, "1e-2,1e-3,1e-4,1e-5,1e-6,1e-7,1e-8"},
+    {"-truth_source", "FORMULA", "The w of the truth exp(-T kappa A) w", consistency},
+    {"-prior_constant", "C", "The C of R^2 = C B; by default the least that the theorem allows", consistency},
 };
 
 constexpr OptionSpec noise[] = {
     {"-noise_type", "gaussian|laplace", "The distribution of the noise", from_field, "gaussian"},
     {"-noise_std", "S[,S...]", "A log's noise: one standard deviation, or one for each sensor", from_log},
     {"-noise_covariance", "FILE", "A log's noise, correlated between the sensors", from_log},
-    {"-noise_scale", "B", "A field's noise: mode k has variance B^2 alpha_k^-BETA", from_field},
+    {"-noise_scale", "B", "A field's noise: mode k has variance B^2 alpha_k^-BETA", infer | simulate},
     {"-noise_exponent", "BETA", "The exponent of a field's noise", from_field},
 };
 
@@ -90,7 +94,9 @@ constexpr OptionSpec method[] = {
 };
 
 constexpr OptionSpec eigenpairs[] = {
-    {"-modes", "K", "The number of eigenpairs", modes | from_field},
+    {"-modes", "K", "The number of eigenpairs; for a field, -tol sets it", modes | infer},
+    {"-basis", "FILE", "A modes.h5 of the same model, to start from", modes | from_field},
+    {"-save_basis", "", "Write the eigenbasis to modes.h5", modes | from_field},
 };
 
 constexpr OptionSpec placement[] = {

@@ -1,7 +1,6 @@
 #include "backcast/infer/simulate.hpp"
 
 #include "backcast/model/factor_prior.hpp"
-#include "backcast/storage/table_writer.hpp"
 #include "case.hpp"
 #include "pages.hpp"
 #include "state_files.hpp"
@@ -15,13 +14,7 @@ void write_truth(Run& run, const StateFiles& files, const Model& model, const Ve
   files.write(run, "truth", mesh, fields);
   show_states(run, "The initial state", "This is the state that infer should recover.", mesh,
               markers_of(model.sensors.sites, model.probe_sites.sites), fields);
-  if (model.probes.count() == 0) return;
-  const Vector values = model.probes.offset + model.probes.apply(run.comm, Block(truth));
-  write_table(run.comm, run.output().stage("truth_probes.csv"), {"name", "value"},
-              [&](TableWriter& table) {
-                for (Index i = 0; i < values.size(); ++i)
-                  table.row(model.probe_sites.sites[i].name, values[i]);
-              });
+  write_truth_at(run, model.probe_sites, model.probes, truth);
 }
 
 void simulate_log(Run& run) {
@@ -78,6 +71,8 @@ void simulate_log(Run& run) {
 
 }  // namespace
 
-void run_simulate(Run& run) { simulate_log(run); }
+void run_simulate(Run& run) {
+  run.options.has("-time") ? run_simulate_field(run) : simulate_log(run);
+}
 
 }  // namespace backcast

@@ -29,4 +29,14 @@ void StateFiles::write(Run& run, const std::string& stem, const std::optional<No
   });
 }
 
+void write_truth_at(Run& run, const SiteTable& sites, const Functionals& probes,
+                    const Vector& truth) {
+  if (probes.count() == 0) return;
+  const Vector values = probes.offset + probes.apply(run.comm, Block(truth));
+  write_table(run.comm, run.output().stage("truth_probes.csv"), {"name", "value"},
+              [&](TableWriter& table) {
+                for (Index i = 0; i < values.size(); ++i) table.row(sites.sites[i].name, values[i]);
+              });
+}
+
 }  // namespace backcast

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "backcast/model/site_file.hpp"
 #include "mesh_options.hpp"
 
 namespace backcast {
@@ -20,5 +21,9 @@ class StateFiles {
  private:
   std::optional<FieldFiles> fields_;
 };
+
+/// truth_probes.csv, if there are probes. Collective.
+void write_truth_at(Run& run, const SiteTable& sites, const Functionals& probes,
+                    const Vector& truth);
 
 }  // namespace backcast

@@ -8,7 +8,7 @@
 #include <algorithm>
 #include <limits>
 
-#include "../linalg/memory.hpp"
+#include "backcast/linalg/memory.hpp"
 #include "backcast/petsc/comm.hpp"
 
 namespace backcast {

@@ -1,6 +1,6 @@
 #include "backcast/infer/robust.hpp"
 
-#include "../linalg/memory.hpp"
+#include "backcast/linalg/memory.hpp"
 #include "backcast/petsc/ledger.hpp"
 
 namespace backcast {

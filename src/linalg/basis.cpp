@@ -1,8 +1,8 @@
 #include "backcast/linalg/basis.hpp"
 
 #include "backcast/linalg/dense.hpp"
+#include "backcast/linalg/memory.hpp"
 #include "backcast/linalg/random.hpp"
-#include "memory.hpp"
 
 namespace backcast {
 namespace {
@@ -38,7 +38,8 @@ Block Columns::middle(Index first, Index count) const {
   for_each_block([&](Index start, const Block& block) {
     const Index from = std::max(first, start);
     const Index shared = std::min(first + count, start + block.cols()) - from;
-    if (shared > 0) result.middleCols(from - first, shared) = block.middleCols(from - start, shared);
+    if (shared > 0)
+      result.middleCols(from - first, shared) = block.middleCols(from - start, shared);
   });
   return result;
 }

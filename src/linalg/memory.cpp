@@ -1,4 +1,4 @@
-#include "memory.hpp"
+#include "backcast/linalg/memory.hpp"
 
 #include <malloc.h>
 #include <sys/mman.h>

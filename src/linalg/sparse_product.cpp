@@ -1,9 +1,9 @@
 // Products of AIJ matrices with blocks: one pass over the matrix and one exchange of ghost rows.
 #include <petscsf.h>
 
+#include "backcast/linalg/memory.hpp"
 #include "backcast/linalg/shell.hpp"
 #include "backcast/linalg/sparse.hpp"
-#include "memory.hpp"
 
 namespace backcast {
 namespace {

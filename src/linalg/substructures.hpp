@@ -2,10 +2,10 @@
 
 #include <optional>
 
+#include "backcast/linalg/memory.hpp"
 #include "backcast/linalg/solver.hpp"
 #include "backcast/linalg/sparse.hpp"
 #include "column_exchange.hpp"
-#include "memory.hpp"
 
 namespace backcast {
 

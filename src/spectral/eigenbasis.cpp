@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "backcast/linalg/dense.hpp"
+#include "backcast/linalg/memory.hpp"
 #include "backcast/petsc/ledger.hpp"
 #include "routes.hpp"
 
@@ -96,6 +97,14 @@ double Eigenbasis::guess_value(double modes) const {
 void Eigenbasis::extend(Index count_wanted) {
   const Phase phase("modes");
   const Index target = std::min(count_wanted, unknowns_);
+  const double bytes = 8.0 * static_cast<double>(target - count()) *
+                       static_cast<double>(max_over(vectors_.comm(), coordinates_.rows()));
+  if (bytes > 1e8 && factor_budget(vectors_.comm()).stride(bytes / 1.5, 0) == 0) {
+    throw InputError(
+        "{} modes of {} unknowns do not fit in memory; use a coarser mesh, fewer -modes, a later "
+        "time or more nodes",
+        target, unknowns_);
+  }
   while (count() < target) {
     if (pencil().is_direct() && !user_chose_eigensolver()) {
       add_slice(target - count());
