@@ -18,9 +18,10 @@ Plot score_plot(const Comparison& comparison, Vector Score::*measure, std::strin
     const auto& [method, score] = *entry;
     if (!score.obstacle.empty() || (method == Method::olr && measure == &Score::forstner)) continue;
     const int number = static_cast<int>(method);
+    const Vector shown = (score.*measure).unaryExpr([](double v) { return v < 1e-16 ? NAN : v; });
     const bool optimal = !reduces_dynamics(method);
     plot.series.push_back(
-        by_rank(std::string(name_of(method)), score.*measure, optimal ? Style::dashed : Style::line,
+        by_rank(std::string(name_of(method)), shown, optimal ? Style::dashed : Style::line,
                 optimal ? (number == 0 ? Series::black : Series::grey) : number - 2));
   }
   return plot;
@@ -117,7 +118,7 @@ void show_comparison(Run& run, const Comparison& comparison) {
   run.page.section("Error against rank",
                    "Lower is better. No method of the same rank can beat olru's covariance, and no "
                    "mean that is a map of that rank can beat olr's. A curve has a gap where the "
-                   "method has no model that can be evaluated.");
+                   "method has no model that can be evaluated, or is exact to rounding.");
   run.page.figures(
       {figure(score_plot(comparison, &Score::forstner, "Covariance: F\u00f6rstner distance")),
        figure(score_plot(comparison, &Score::risk, "Mean: Bayes risk"))});

@@ -108,7 +108,7 @@ std::string histogram_figure(const Observations& observations, const Vector& res
               .style = Style::band,
               .colour = Series::grey};
   for (int bin = 0; bin < bins; ++bin) {
-    for (const double edge : {0.02, 0.98}) {
+    for (const double edge : {0.04, 0.96}) {
       bars.x.push_back((bin + edge - bins / 2.0) * width);
       bars.upper.push_back(density[bin]);
     }
@@ -135,7 +135,7 @@ void show_fit(Run& run, const std::vector<std::string>& sensors, const Observati
   run.page.section("The fit to the readings",
                    "If the model and the noise level are right, the residuals show no pattern, and "
                    "about 95% of the readings lie in the band, which is twice the noise on either "
-                   "side of the fit. Rings mark suspect readings.");
+                   "side of the fit. Rings mark any suspect readings.");
   run.page.figures({residual_figure(observations, residuals, suspects),
                     histogram_figure(observations, residuals)});
   show_traces(run, sensors, observations.readings(), observations.noise(),

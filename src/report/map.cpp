@@ -40,7 +40,7 @@ std::string base64(std::span<const png_byte> bytes) {
   return {Digits(bytes.data()), Digits(bytes.data() + bytes.size())};
 }
 
-// Values of both signs get a scale that is white at zero.
+// Values that reach from zero or above to well below it get a scale that is white at zero.
 class Colours {
  public:
   explicit Colours(const std::vector<Slice>& slices) {
@@ -48,7 +48,7 @@ class Colours {
       for (const double value : slice.values.reshaped()) range.include(value);
     }
     const double largest = std::max(-range.low, range.high);
-    const bool signs = std::min(-range.low, range.high) > 0.05 * largest;
+    const bool signs = range.low < -0.05 * largest && range.high > -0.05 * largest;
     if (signs) range = {-largest, largest};
     const Ramp& ramp = signs ? blue_to_red : dark_to_light;
     for (int level = 0; level < levels; ++level) {
@@ -95,7 +95,7 @@ class Colours {
     for (int k = 0; k < levels; ++k)
       values(0, k) = std::lerp(range.low, range.high, (k + 0.5) / levels);
     std::string svg = image(values, x, y);
-    for (const Tick& tick : y.ticks(30)) {
+    for (const Tick& tick : y.ticks(std::min(30.0, (bottom - top) / 6))) {
       svg += fmt::format("<text x='{:.1f}' y='{:.1f}'>{}</text>", x.to + 4, tick.pixel + 4,
                          tick.label);
     }
@@ -130,7 +130,9 @@ std::string draw_markers(const std::vector<Marker>& markers, const Slice& slice,
 
 std::string figure(const Map& map) {
   const bool solid = map.slices.size() > 1;
-  const double side = map.small ? (solid ? 110 : 150) : (solid ? 255 : 390);
+  const Matrix& first = map.slices.front().values;
+  const double widening = !solid && first.rows() > 2 * first.cols() ? 2.3 : 1;
+  const double side = widening * (map.small ? (solid ? 120 : 170) : (solid ? 255 : 390));
   Index most_pixels = 0;
   for (const Slice& slice : map.slices) {
     most_pixels = std::max({most_pixels, slice.values.rows(), slice.values.cols()});
@@ -150,7 +152,9 @@ std::string figure(const Map& map) {
     const Scale x =
         scale(slice.across, left, left + zoom * static_cast<double>(slice.values.rows()));
     const Scale y = scale(slice.up, top + zoom * static_cast<double>(slice.values.cols()), top);
-    content += colours.image(slice.values, x, y);
+    const auto every = [&](Index count) { return Eigen::seq(0, count - 1, map.small ? 2 : 1); };
+    content +=
+        colours.image(slice.values(every(slice.values.rows()), every(slice.values.cols())), x, y);
     if (!map.small) content += frame(x, y, false);
     content += draw_markers(map.markers, slice, x, y);
     if (solid) {

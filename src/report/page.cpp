@@ -59,7 +59,7 @@ void Page::conclude(std::string_view sentence) { conclusion_ += escape_html(sent
 void Page::detail(std::string_view sentence) { details_ += escape_html(sentence) + "\n"; }
 
 void Page::warn(std::string_view remark) {
-  warnings_ += fmt::format("<p class='warning'>{}</p>\n", escape_html(remark));
+  warnings_ += fmt::format("<p class='warning'><b>Note:</b> {}</p>\n", escape_html(remark));
 }
 
 void Page::fact(std::string_view value, std::string_view label) {
