@@ -85,13 +85,17 @@ MeshTags name_sides(int dimension) {
 }  // namespace
 
 Shape Box::shape() const {
-  const auto positive = [](auto value) { return value > 0 && std::isfinite(value); };
+  const auto positive = [](std::int64_t count) { return count > 0; };
+  const auto usable = [](double length) {
+    return length >= 1 / max_length && length <= max_length;
+  };
   if (counts.empty() || counts.size() > 3 || !std::ranges::all_of(counts, positive)) {
     throw InputError("-box takes one, two or three positive whole numbers, as in -box 64,64");
   }
-  if ((!size.empty() && size.size() != counts.size()) || !std::ranges::all_of(size, positive)) {
-    throw InputError("-box_size takes a positive length for each of the {} direction(s) of -box",
-                     counts.size());
+  if ((!size.empty() && size.size() != counts.size()) || !std::ranges::all_of(size, usable)) {
+    throw InputError(
+        "-box_size takes a length from {:g} to {:g} for each of the {} direction(s) of -box",
+        1 / max_length, max_length, counts.size());
   }
   if (counts.size() == 1) return Shape::segment;
   if (counts.size() == 2) return simplices ? Shape::triangle : Shape::quadrilateral;
@@ -121,9 +125,9 @@ Mesh box_mesh(MPI_Comm comm, const Box& box) {
   for_each_index(vertices, [&](const Triple& local) {
     const Triple index = mine.first + local;
     for (int axis = 0; axis < dimension; ++axis) {
-      points(std::ssize(tags.vertex_numbers), axis) =
-          static_cast<double>(index[axis]) / static_cast<double>(whole.count[axis]) *
-          (box.size.empty() ? 1 : box.size[axis]);
+      points(std::ssize(tags.vertex_numbers), axis) = static_cast<double>(index[axis]) /
+                                                      static_cast<double>(whole.count[axis]) *
+                                                      (box.size.empty() ? 1 : box.size[axis]);
     }
     tags.vertex_numbers.push_back(flatten(index, whole.count + one_more));
   });

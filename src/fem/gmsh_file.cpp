@@ -203,7 +203,7 @@ class Parser {
   void read_position() {
     Point& position = file_.nodes.emplace_back();
     for (double& coordinate : position) coordinate = read<double>();
-    if (!position.allFinite()) fail_damaged("a coordinate is not finite");
+    if (!(position.norm() <= max_length)) fail_damaged("a coordinate is NaN or absurdly large");
   }
 
   void read_node_list() {

@@ -114,7 +114,8 @@ Projection project_on_wall(const Mesh& mesh, const Point& point) {
     const double angle = std::acos(std::min(1.0, wall.normal.dot(best.normal)));
     if (wall.distance < 0.75 * best.width && angle < sharpest) turn = std::max(turn, angle);
   });
-  Projection result{{.found = true}, distance, best.width * (max_over(comm, turn) / 4 + 0.005)};
+  Projection result{
+      {.found = true}, best.nearest, distance, best.width * (max_over(comm, turn) / 4 + 0.005)};
   if (mine) result.location = {true, best.cell, mesh.map(best.cell).reference_of(best.nearest)};
   return result;
 }

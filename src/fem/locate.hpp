@@ -18,6 +18,7 @@ std::vector<Location> locate(const Mesh& mesh, std::vector<Point> points);
 
 struct Projection {
   Location location;
+  Point position;
   double distance = 0;
 
   /// How far from the mesh a point can be there and yet be on the wall that it approximates.

@@ -28,7 +28,7 @@ class Weights {
 
  private:
   [[nodiscard]] std::vector<Point> positions(const std::vector<Index>& which) const;
-  [[nodiscard]] Location snap(const Site& site, const Point& position) const;
+  std::vector<Location> place(const std::vector<Index>& which, std::vector<Point>& points) const;
   void add(Index site, Index cell, const NodeValues& values);
 
   const Space& space_;
@@ -57,16 +57,27 @@ std::vector<Point> Weights::positions(const std::vector<Index>& which) const {
   return points;
 }
 
-Location Weights::snap(const Site& site, const Point& position) const {
-  const Projection wall = project_on_wall(space_.mesh(), position);
-  if (!(wall.distance <= wall.allowance)) {
-    throw InputError(
-        "{} at ({}) is {:.3g} outside the mesh; check its coordinates and their unit of length",
-        describe(site), fmt::join(site.position, ", "), wall.distance);
+// Moves the points that are just outside the mesh onto it. A ball that reaches well into the body
+// may stay outside.
+std::vector<Location> Weights::place(const std::vector<Index>& which,
+                                     std::vector<Point>& points) const {
+  std::vector<Location> locations = locate(space_.mesh(), points);
+  for (std::size_t i = 0; i < which.size(); ++i) {
+    if (locations[i].found) continue;
+    const Site& site = sites_[which[i]];
+    const Projection wall = project_on_wall(space_.mesh(), points[i]);
+    if (wall.distance <= wall.allowance) {
+      note(fmt::format("'{}' was {:.3g} outside the mesh, and has been moved onto its wall",
+                       site.name, wall.distance));
+      locations[i] = wall.location;
+      points[i] = wall.position;
+    } else if (!(wall.distance < 0.8 * site.radius)) {
+      throw InputError(
+          "{} at ({}) is {:.3g} outside the mesh; check its coordinates and their unit of length",
+          describe(site), fmt::join(site.position, ", "), wall.distance);
+    }
   }
-  note(fmt::format("'{}' was {:.3g} outside the mesh, and has been moved onto its wall", site.name,
-                   wall.distance));
-  return wall.location;
+  return locations;
 }
 
 void Weights::add(Index site, Index cell, const NodeValues& values) {
@@ -76,10 +87,10 @@ void Weights::add(Index site, Index cell, const NodeValues& values) {
 }
 
 void Weights::add_points(const std::vector<Index>& which) {
-  const std::vector<Point> points = positions(which);
-  const std::vector<Location> locations = locate(space_.mesh(), points);
+  std::vector<Point> points = positions(which);
+  const std::vector<Location> locations = place(which, points);
   for (std::size_t i = 0; i < which.size(); ++i) {
-    const Location at = locations[i].found ? locations[i] : snap(sites_[which[i]], points[i]);
+    const Location& at = locations[i];
     if (at.cell < 0) continue;
     // Rounding must not let a sensor on a Dirichlet boundary see the inside.
     const auto clean = [](double weight) { return std::abs(weight) < 1e-12 ? 0 : weight; };
@@ -90,7 +101,9 @@ void Weights::add_points(const std::vector<Index>& which) {
 void Weights::add_balls(const std::vector<Index>& which) {
   if (which.empty()) return;
   const Mesh& mesh = space_.mesh();
-  const PointGrid centres(positions(which), mesh.dimension());
+  std::vector<Point> points = positions(which);
+  place(which, points);
+  const PointGrid centres(std::move(points), mesh.dimension());
   double largest = 0;
   for (const Index i : which) largest = std::max(largest, sites_[i].radius);
   const BallRule rule(space_.element());
@@ -132,14 +145,6 @@ Functionals Weights::normalise() const {
     sums(weight.row(), 1) += weight.value() * space_.fixed_value(weight.col());
   }
   sum_in_place(comm, sums);
-  for (Index i = 0; i < sums.rows(); ++i) {
-    if (sums(i, 0) > 0) continue;
-    const double distance = project_on_wall(space_.mesh(), positions({i}).front()).distance;
-    throw InputError(
-        "{} is {:.3g} outside the mesh, beyond its radius of {:g}; check its coordinates and their "
-        "unit of length",
-        describe(sites_[i]), distance, sites_[i].radius);
-  }
 
   std::vector<PetscInt> firsts(size_of(comm));
   MPI_Allgather(&unknowns.first, 1, MPIU_INT, firsts.data(), 1, MPIU_INT, comm);

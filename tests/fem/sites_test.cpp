@@ -73,6 +73,9 @@ TEST(Sites, MoveOntoACurvedWall) {
   const double angle = std::numbers::pi / 16;  // midway along the first of four chords
   const Vector x = read_sites(space, {{"skin", {std::cos(angle), std::sin(angle)}}}, "x");
   EXPECT_NEAR(x[0], std::pow(std::cos(angle), 2), 1e-8);
+  const Site bead{"bead", {std::cos(angle), std::sin(angle)}, 1e-3};
+  EXPECT_NEAR(read_sites(space, {bead}, "x")[0],
+              x[0] - 4e-3 / (3 * std::numbers::pi) * std::cos(angle), 1e-6);
   EXPECT_THAT(ledger().notes, testing::Contains(testing::HasSubstr("'skin' was 0.0192 outside")));
 }
 
@@ -84,7 +87,7 @@ TEST(Sites, AreRefusedOutsideTheMesh) {
   EXPECT_THAT(placing({1.005, 0.3}),
               fails_with<InputError>("s.csv:4: 'T1' at (1.005, 0.3) is 0.005 outside the mesh"));
   EXPECT_THAT(placing({0.5, 0.5}), fails_with<InputError>("is 0.196 outside"));
-  EXPECT_THAT(placing({0.5, 0.5}, 0.1), fails_with<InputError>("beyond its radius"));
+  EXPECT_THAT(placing({0.5, 0.5}, 0.1), fails_with<InputError>("is 0.196 outside"));
   EXPECT_THAT(placing({1e300, -1e300}), fails_with<InputError>("outside the mesh"));
   EXPECT_THAT(placing({0.1}), fails_with<InputError>("has 1 coordinate(s)"));
   EXPECT_THAT(placing({0.1, 0.1, 0.1}), fails_with<InputError>("has 3 coordinate(s)"));

@@ -13,6 +13,9 @@ using Point = Eigen::Vector3d;
 
 enum class Shape { segment, triangle, quadrilateral, tetrahedron, hexahedron };
 
+/// Lengths from its inverse up to this leave room for their powers in a double.
+constexpr double max_length = 1e30;
+
 constexpr int max_corners = 8;
 constexpr int max_cell_nodes = 27;
 
