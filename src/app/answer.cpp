@@ -4,14 +4,16 @@
 #include "backcast/model/log_file.hpp"
 #include "backcast/petsc/ledger.hpp"
 #include "backcast/storage/table_writer.hpp"
+#include "checks_output.hpp"
 
 namespace backcast {
 namespace {
 
 constexpr std::size_t probes_on_console = 8;
 
-std::vector<NodalField> posterior_fields(const Outlets& outlets, const Update& update,
+std::vector<NodalField> posterior_fields(const Outlets& outlets, const Estimate& estimate,
                                          nlohmann::ordered_json& summary) {
+  const Update& update = estimate.update;
   std::vector<NodalField> fields;
   if (outlets.nodes) {
     Marginals nodes = outlets.nodes(update);
@@ -24,20 +26,31 @@ std::vector<NodalField> posterior_fields(const Outlets& outlets, const Update& u
   } else {
     fields.push_back({"mean", outlets.node_mean(update.mean)});
   }
-  if (outlets.add_samples) outlets.add_samples(update, fields);
+  if (estimate.robust) fields.push_back({"map", outlets.node_mean(estimate.robust->map)});
+  if (outlets.add_samples) outlets.add_samples(estimate, fields);
   return fields;
 }
 
 void write_probes(Run& run, const std::string& folder, const Outlets& outlets,
-                  const Update& update) {
+                  const Estimate& estimate) {
   const std::vector<std::string>& names = outlets.probe_names;
   if (names.empty()) return;
-  const Marginals probes = outlets.probes(update);
-  write_table(run.comm, run.output().stage(folder + "probes.csv"), {"name", "mean", "std"},
-              [&](TableWriter& table) {
-                for (Index i = 0; i < probes.mean.size(); ++i)
-                  table.row(names[i], probes.mean[i], probes.std[i]);
-              });
+  const Marginals probes = outlets.probes(estimate.update);
+  std::vector<std::string> header{"name", "mean", "std"};
+  Vector map;
+  if (estimate.robust) {
+    header.emplace_back("map");
+    map = probes.mean + outlets.probe_change(estimate.robust->map - estimate.update.mean);
+  }
+  write_table(run.comm, run.output().stage(folder + "probes.csv"), header, [&](TableWriter& table) {
+    for (Index i = 0; i < probes.mean.size(); ++i) {
+      if (estimate.robust) {
+        table.row(names[i], probes.mean[i], probes.std[i], map[i]);
+      } else {
+        table.row(names[i], probes.mean[i], probes.std[i]);
+      }
+    }
+  });
   if (!folder.empty()) return;
   show_probes(run, names, probes);
   if (names.size() > probes_on_console) return;
@@ -59,19 +72,26 @@ void write_residuals(Run& run, const std::string& folder, const Outlets& outlets
 
 void write_answer(Run& run, nlohmann::ordered_json& summary, const std::string& folder,
                   const StateFiles& files, const Outlets& outlets, const Observations& observations,
-                  const Analysis& analysis, const Settings& settings) {
+                  const Likelihood& likelihood, const Analysis& analysis,
+                  const Settings& settings) {
   summary["readings"] = observations.readings().count();
   describe_analysis(run, summary, folder, analysis, settings);
-  const Update update = Update::of(analysis.reduction.posterior, 0.01 * settings.tolerance);
-  const std::vector<NodalField> fields = posterior_fields(outlets, update, summary);
+  const Estimate estimate =
+      likelihood.estimate(run.comm, analysis, observations, outlets.at_rest, settings.tolerance);
+  if (estimate.robust) describe_chains(run, summary, folder, *estimate.robust);
+  const std::vector<NodalField> fields = posterior_fields(outlets, estimate, summary);
   files.write(run, folder + "posterior", outlets.mesh, fields);
   if (folder.empty()) show_posterior(run, outlets.mesh, outlets.markers, fields);
-  write_probes(run, folder, outlets, update);
-  const Vector residuals = observations.values() - observations.per_reading(outlets.at_rest) -
-                           analysis.solution.projection.predict(observations, update.mean);
-  write_residuals(run, folder, outlets, observations, residuals);
+  write_probes(run, folder, outlets, estimate);
+  write_residuals(run, folder, outlets, observations, estimate.residuals);
+  describe_checks(run, summary, folder, estimate.checks, outlets.sensor_names);
+  if (likelihood.fit) {
+    describe_fit(run, summary, folder, outlets.fit(analysis.solution, observations),
+                 observations.noise());
+  }
   if (!folder.empty()) return;
-  show_fit(run, outlets.sensor_names, observations, residuals, {});
+  show_fit(run, outlets.sensor_names, observations, estimate.residuals, estimate.checks.suspects);
+  show_checks(run, outlets.sensor_names, estimate.checks);
   show_spectrum(run, analysis);
 }
 

@@ -2,8 +2,8 @@
 
 #include <functional>
 
-#include "backcast/infer/analysis.hpp"
-#include "backcast/infer/state.hpp"
+#include "backcast/infer/evidence.hpp"
+#include "likelihood.hpp"
 #include "pages.hpp"
 #include "state_files.hpp"
 
@@ -22,15 +22,18 @@ struct Outlets {
 
   std::vector<std::string> probe_names;
   std::function<Marginals(const Update&)> probes;
+  std::function<Vector(const Vector& change)> probe_change;  ///< from a change of z
+
+  std::function<FittedScales(const Solution&, const Observations&)> fit;
 
   /// Adds the fields sample_1, sample_2 and so on. Empty if none are wanted.
-  std::function<void(const Update&, std::vector<NodalField>&)> add_samples;
+  std::function<void(const Estimate&, std::vector<NodalField>&)> add_samples;
 };
 
 /// Writes all that infer has to say about one log into a subfolder of the results ("" or
 /// "name/"), and into `summary`. Collective.
 void write_answer(Run& run, nlohmann::ordered_json& summary, const std::string& folder,
                   const StateFiles& files, const Outlets& outlets, const Observations& observations,
-                  const Analysis& analysis, const Settings& settings);
+                  const Likelihood& likelihood, const Analysis& analysis, const Settings& settings);
 
 }  // namespace backcast

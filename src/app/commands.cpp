@@ -27,7 +27,7 @@ constexpr Command table[] = {
      "-box 64,64 -sensors sensors.csv -times 0.02:0.02:2 -noise_std 0.01 -prior_scale 10"},
     {"modes", applies::modes, run_modes, "Compute the lowest eigenpairs of the diffusion operator",
      "-mesh part.msh -modes 20"},
-    {"design", applies::design, nullptr, "Choose the most informative sensor positions",
+    {"design", applies::design, run_design, "Choose the most informative sensor positions",
      "-box 64,64 -candidates spots.csv -count 8 -times 0.02:0.02:2 -noise_std 0.01 "
      "-prior_scale 10"},
     {"consistency", applies::consistency, run_consistency,

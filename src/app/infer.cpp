@@ -18,23 +18,29 @@ struct Extent {
 };
 
 Outlets outlets_of(const Model& model, const Problem& problem, const Solution& solution,
-                   const Extent& extent, double tolerance) {
+                   const Extent& extent, const Settings& settings) {
   const Projection& projection = solution.projection;
-  Outlets outlets{.sensor_names = model.system.sensor_names,
-                  .at_rest = model.system.at_rest(),
-                  .mesh = model.nodal_mesh(),
-                  .markers = markers_of(model.sensors.sites, model.probe_sites.sites),
-                  .node_mean = [&](const Vector& z) -> Vector {
-                    return model.state_rows(Block(state_mean(problem, projection, z)));
-                  },
-                  .probe_names = model.probe_sites.names(),
-                  .probes =
-                      [&](const Update& update) {
-                        return marginals_at(problem, projection, update, model.probes);
-                      }};
+  Outlets outlets{
+      .sensor_names = model.system.sensor_names,
+      .at_rest = model.system.at_rest(),
+      .mesh = model.nodal_mesh(),
+      .markers = markers_of(model.sensors.sites, model.probe_sites.sites),
+      .node_mean = [&](const Vector& z) -> Vector {
+        return model.state_rows(Block(state_mean(problem, projection, z)));
+      },
+      .probe_names = model.probe_sites.names(),
+      .probes =
+          [&](const Update& update) {
+            return marginals_at(problem, projection, update, model.probes);
+          },
+      .probe_change = [&](const Vector& change) -> Vector {
+        return product(projection.lift.at(model.probes), change);
+      },
+      .fit = [&](const Solution& solved,
+                 const Observations&) { return fit_scales(problem, settings, solved); }};
   if (extent.variance) {
-    outlets.nodes = [&, tolerance](const Update& update) {
-      Marginals state = state_marginals(problem, solution, update, tolerance);
+    outlets.nodes = [&](const Update& update) {
+      Marginals state = state_marginals(problem, solution, update, settings.tolerance);
       state.mean = model.state_rows(Block(state.mean));
       state.std = model.spread_rows(Block(state.std));
       state.prior_std = model.spread_rows(Block(state.prior_std));
@@ -43,11 +49,16 @@ Outlets outlets_of(const Model& model, const Problem& problem, const Solution& s
     };
   }
   if (extent.samples > 0) {
-    outlets.add_samples = [&](const Update& update, std::vector<NodalField>& fields) {
-      const Sampler sampler(problem, projection, update);
+    outlets.add_samples = [&](const Estimate& estimate, std::vector<NodalField>& fields) {
+      const Sampler sampler(problem, projection, estimate.update);
+      const Matrix departures =
+          estimate.robust ? estimate.robust->departures(extent.samples) : Matrix();
       for (Index first = 0; first < extent.samples; first += block_width) {
+        const Share draws{first, std::min(block_width, extent.samples - first)};
         const Block some = model.state_rows(
-            sampler.draw(extent.random, {first, std::min(block_width, extent.samples - first)}));
+            estimate.robust
+                ? sampler.complete(extent.random, draws, departures.middleCols(first, draws.count))
+                : sampler.draw(extent.random, draws));
         for (Index j = 0; j < some.cols(); ++j)
           fields.push_back({fmt::format("sample_{}", first + j + 1), some.col(j)});
       }
@@ -60,18 +71,21 @@ void infer_from_log(Run& run) {
   const CaseOptions description(run.options, ReadingOptions::Need::data, true);
   const Settings settings = read_settings(run.options);
   const Extent extent(run.options);
+  Likelihood likelihood(run.options, extent.samples);
   const StateFiles files(run.options, description.on_mesh());
-  run.start({"spectrum.csv", "probes.csv", "residuals.csv", files.name("posterior")});
+  run.start(
+      {"spectrum.csv", "probes.csv", "residuals.csv", "suspects.csv", files.name("posterior")});
 
   const Case given = description.build(run.comm, settings.propagator);
   const Problem problem = given.problem();
-  const Analysis analysis = analyse(problem, settings);
+  const Analysis analysis =
+      analyse(observed_by(problem, likelihood.to_analyse(given.observations)), settings);
   run.summary["unknowns"] = global_rows(problem.system.a);
   run.say("Inferred {} unknowns from {} readings of {} sensors.", global_rows(problem.system.a),
           given.observations.readings().count(), problem.system.sensors.count());
   write_answer(run, run.summary, "", files,
-               outlets_of(given.model, problem, analysis.solution, extent, settings.tolerance),
-               given.observations, analysis, settings);
+               outlets_of(given.model, problem, analysis.solution, extent, settings),
+               given.observations, likelihood, analysis, settings);
   describe_guarantees(run, given, analysis);
 }
 

@@ -35,7 +35,15 @@ Outlets outlets_of(const ReducedModel& model, bool variance) {
                     return model.nodes.prior_mean + model.nodes.lift.combine(z);
                   },
                   .probe_names = model.probe_names,
-                  .probes = [&](const Update& update) { return model.probes.marginals(update); }};
+                  .probes = [&](const Update& update) { return model.probes.marginals(update); },
+                  .probe_change = [&](const Vector& change) -> Vector {
+                    return model.probes.lift.combine(change);
+                  },
+                  .fit =
+                      [&](const Solution& solution, const Observations& observations) {
+                        return fit_scales(Evidence(solution, observations),
+                                          model.settings.tolerance);
+                      }};
   if (variance && model.nodes.prior_variance) {
     outlets.nodes = [&](const Update& update) { return model.nodes.marginals(update); };
   } else if (variance) {
@@ -59,9 +67,11 @@ void infer_from_saved_model(Run& run) {
   const ReadingOptions readings(run.options, ReadingOptions::Need::data);
   const std::vector<std::string> folders = folders_for(run.options, readings.logs);
   const bool variance = run.options.choice("-variance") != "none";
+  Likelihood likelihood(run.options, 0);
   const bool on_mesh = Hdf5Reader(run.comm, path).has("mesh/points");
   const StateFiles files(run.options, on_mesh);
-  run.start({"spectrum.csv", "probes.csv", "residuals.csv", files.name("posterior")});
+  run.start(
+      {"spectrum.csv", "probes.csv", "residuals.csv", "suspects.csv", files.name("posterior")});
 
   const ReducedModel model = read_model(run.comm, path);
   const Outlets outlets = outlets_of(model, variance);
@@ -76,13 +86,13 @@ void infer_from_saved_model(Run& run) {
         model.noise);
     const Analysis analysis = [&] {
       try {
-        return analyse(run.comm, model, observations);
+        return analyse(run.comm, model, likelihood.to_analyse(observations));
       } catch (const InputError& error) {
         throw InputError("{}: {}", log.string(), error.what());
       }
     }();
     write_answer(run, folders.size() == 1 ? run.summary : run.summary["logs"][log.stem().string()],
-                 folders[i], files, outlets, observations, analysis, model.settings);
+                 folders[i], files, outlets, observations, likelihood, analysis, model.settings);
   }
 }
 

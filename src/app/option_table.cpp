@@ -68,6 +68,9 @@ constexpr OptionSpec noise[] = {
     {"-noise_type", "gaussian|laplace", "The distribution of the noise", from_field, "gaussian"},
     {"-noise_std", "S[,S...]", "A log's noise: one standard deviation, or one for each sensor", from_log},
     {"-noise_covariance", "FILE", "A log's noise, correlated between the sensors", from_log},
+    {"-fit", "", "gaussian: find the log's noise level and prior scale of greatest evidence", infer, "false"},
+    {"-effective_samples", "N", "laplace: the least number of effective samples for a log", infer, "1000"},
+    {"-max_sweeps", "N", "laplace: the length at which chains that have not mixed are given up", infer, "100000"},
     {"-noise_scale", "B", "A field's noise: mode k has variance B^2 alpha_k^-BETA", infer | simulate},
     {"-noise_exponent", "BETA", "The exponent of a field's noise", from_field},
 };

@@ -117,12 +117,15 @@ std::string overall_finding(const Scatter& overall, const std::string& residuals
 }  // namespace
 
 bool Checks::passed() const {
-  return !is_flagged(overall) && !is_flagged(prior) && std::ranges::none_of(sensors, is_flagged);
+  return (robust || suspects.empty()) && !is_flagged(overall) && !is_flagged(prior) &&
+         std::ranges::none_of(sensors, is_flagged);
 }
 
-std::vector<std::string> Checks::findings(const std::vector<std::string>& names) const {
-  std::vector result{overall_finding(
-      overall, robust && !suspects.empty() ? "Suspects apart, the residuals" : "The residuals")};
+std::vector<Finding> Checks::findings(const std::vector<std::string>& names) const {
+  const bool apart = robust && !suspects.empty();
+  std::vector<Finding> result{
+      {overall_finding(overall, apart ? "Suspects apart, the residuals" : "The residuals"),
+       is_flagged(overall)}};
   std::vector<std::size_t> odd;
   for (std::size_t i = 0; i < sensors.size(); ++i) {
     if (is_flagged(sensors[i])) odd.push_back(i);
@@ -133,23 +136,27 @@ std::vector<std::string> Checks::findings(const std::vector<std::string>& names)
     std::vector<std::string> named;
     for (const std::size_t i : std::span(odd).first(std::min(odd.size(), most_named)))
       named.push_back(fmt::format("{} ({:.3g} times it)", names[i], sensors[i].ratio));
-    result.push_back(fmt::format("The stated noise does not fit {} of {} sensors: {}{}", odd.size(),
-                                 sensors.size(), fmt::join(named, ", "),
-                                 odd.size() > most_named ? " and others." : "."));
+    result.push_back({fmt::format("The stated noise does not fit {} of {} sensors: {}{}",
+                                  odd.size(), sensors.size(), fmt::join(named, ", "),
+                                  odd.size() > most_named ? " and others." : ".")});
   }
   if (!suspects.empty()) {
     const Suspect& worst = suspects.front();
-    result.push_back(fmt::format(
-        "{} suspect; the worst is {} at time {:g}, off by {:.3g} standard deviations.{}",
-        suspects.size() == 1 ? "1 reading is" : fmt::format("{} readings are", suspects.size()),
-        names[worst.sensor], worst.time, std::abs(worst.deviations),
-        robust ? "" : " Spikes distort a Gaussian fit, and -noise_type laplace withstands them."));
+    result.push_back(
+        {fmt::format(
+             "{} suspect; the worst is {} at time {:g}, off by {:.3g} standard deviations.{}",
+             suspects.size() == 1 ? "1 reading is"
+                                  : fmt::format("{} readings are", suspects.size()),
+             names[worst.sensor], worst.time, std::abs(worst.deviations),
+             robust ? ""
+                    : " Spikes distort a Gaussian fit, and -noise_type laplace withstands them."),
+         !robust});
   }
   if (is_flagged(prior)) {
-    result.push_back(fmt::format(
+    result.push_back({fmt::format(
         "The estimate is {:.3g} times as far from the prior mean as the prior expects: the prior "
         "is too narrow or too smooth, or the fit is following errors in the readings.",
-        prior.ratio));
+        prior.ratio)});
   }
   return result;
 }

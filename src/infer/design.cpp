@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "backcast/infer/converge.hpp"
 #include "backcast/infer/evidence.hpp"
 #include "backcast/linalg/block.hpp"
 #include "backcast/petsc/ledger.hpp"
@@ -18,10 +19,15 @@ struct Candidate {
   std::size_t placed = 0;  // how many sensors that covariance takes account of
 };
 
+// Each direction left out would add less than tolerance^2 of a nat, or of the whole gain.
+Index worth_keeping(const Vector& tau, double tolerance) {
+  return count_above(tau, tolerance * std::min(1.0, tau.norm()));
+}
+
 // A sensor's history holds few independent numbers, however many readings it has.
 Candidate compressed(Index number, const Matrix& signal, double tolerance) {
   const Svd history = svd(triangular_factor(signal));
-  const Index rank = count_above(history.values, tolerance * std::min(1.0, history.values.norm()));
+  const Index rank = worth_keeping(history.values, tolerance);
   return {number, product(signal, history.right.leftCols(rank)),
           information_gain(history.values.head(rank))};
 }
@@ -59,25 +65,17 @@ void refresh_top(std::vector<Candidate>& heap, const std::vector<Posterior>& pla
   }
 }
 
-}  // namespace
-
-std::vector<Placement> place_sensors(MPI_Comm comm, const Solution& solution,
-                                     const Observations& plan, Index count, double tolerance) {
+// states are those that any candidate sees, each of one prior standard deviation.
+std::vector<Placement> choose(MPI_Comm comm, const Response& response, const Matrix& states,
+                              const Observations& plan, Index count, double tolerance) {
   const Phase phase("design");
   const Index total = plan.noise().std.size();
-  if (count > total) throw InputError("-count {} is more than the {} candidates", count, total);
-  if (plan.noise().correlation.size() > 0)
-    throw InputError("design takes independent noise; leave out the correlation");
-  const Svd& all = solution.signal;
-  const Index rank = count_above(all.values, tolerance * std::min(1.0, all.values.norm()));
-  const Matrix states = product(solution.projection.prior_root, all.right.leftCols(rank));
-
   std::vector<Candidate> heap;
   const Share mine = even_share(comm, total);
   together(comm, [&] {
     for (Index done = 0; done < mine.count; done += candidates_at_once) {
       add_candidates(heap, {mine.first + done, std::min(candidates_at_once, mine.count - done)},
-                     solution.projection.response, states, plan, tolerance);
+                     response, states, plan, tolerance);
     }
   });
   std::ranges::make_heap(heap, is_worse);
@@ -90,7 +88,8 @@ std::vector<Placement> place_sensors(MPI_Comm comm, const Solution& solution,
     const double gain = max_over(comm, my_gain);
     const Index number = min_over(comm, my_gain == gain ? heap.front().number : total);
     const bool is_mine = !heap.empty() && heap.front().number == number;
-    Matrix signal = Matrix::Zero(rank, max_over(comm, is_mine ? heap.front().signal.cols() : 0));
+    Matrix signal =
+        Matrix::Zero(states.cols(), max_over(comm, is_mine ? heap.front().signal.cols() : 0));
     if (is_mine) {
       std::ranges::pop_heap(heap, is_worse);
       signal = std::move(heap.back().signal);
@@ -104,6 +103,32 @@ std::vector<Placement> place_sensors(MPI_Comm comm, const Solution& solution,
     progress(fmt::format("placed {} of {} sensors", result.size(), count));
   }
   return result;
+}
+
+}  // namespace
+
+Design place_sensors(const Problem& problem, const Settings& settings, Index count) {
+  const Noise& noise = problem.observations.noise();
+  if (count > noise.std.size())
+    throw InputError("-count {} is more than the {} candidates", count, noise.std.size());
+  if (noise.correlation.size() > 0)
+    throw InputError("design takes independent noise; give -noise_std");
+  const Observations plan(Readings::plan(problem.observations.readings().times, noise.std.size()),
+                          noise);
+  // A gain depends on the spectrum alone, so there is no log to simulate.
+  Timeline timeline(plan, Vector::Zero(plan.readings().count()));
+  const Goal goal{.demand = {.tolerance = settings.tolerance, .posterior = false},
+                  .spectrum_tolerance = settings.tolerance};
+  const Problem all = observed_by(problem, plan);
+  const auto [route, propagator] = make_propagator(all, settings.propagator, goal.demand);
+  const Solution solution = converge(all, *propagator, goal, timeline);
+  const Vector& tau = solution.signal.values;
+  const Index rank = worth_keeping(tau, settings.tolerance);
+  const Matrix states =
+      product(solution.projection.prior_root, solution.signal.right.leftCols(rank));
+  return {
+      choose(problem.comm(), solution.projection.response, states, plan, count, settings.tolerance),
+      information_gain(tau), route, rank, solution.spectrum_error};
 }
 
 }  // namespace backcast

@@ -13,8 +13,10 @@ constexpr double faintest = -7;
 constexpr double sharpest = 30;
 constexpr double grid_step = 0.25;
 
-constexpr double resolved = 0.03;  // the projection's error, in standard deviations at the fit
 constexpr int most_projections = 6;
+
+// A projection's error grows with the sharpening, and a fit can bear 0.03 standard deviations.
+double sharpest_resolved(double tolerance) { return std::max(2.0, 0.03 / tolerance); }
 
 }  // namespace
 
@@ -69,10 +71,16 @@ Scales Evidence::best() const {
       boost::math::tools::brent_find_minima(loss, peak - grid_step, peak + grid_step, 24).first);
 }
 
-std::optional<FittedScales> fit_scales(const Evidence& evidence, double tolerance) {
+FittedScales fit_scales(const Evidence& evidence, double tolerance) {
   const Scales scales = evidence.best();
-  if (scales.sharpening() > std::max(2.0, resolved / tolerance)) return std::nullopt;
-  return FittedScales{scales, evidence.log(scales)};
+  if (scales.sharpening() > sharpest_resolved(tolerance)) {
+    throw InputError(
+        "-fit finds the readings at least {:.0f} times as sharp as stated, which the model does "
+        "not "
+        "resolve; run reduce again with a smaller -noise_std or a wider prior",
+        sharpest_resolved(tolerance));
+  }
+  return {scales, evidence.log(scales)};
 }
 
 FittedScales fit_scales(const Problem& problem, const Settings& settings,
@@ -85,7 +93,7 @@ FittedScales fit_scales(const Problem& problem, const Settings& settings,
     Scales scales;
     on_root(comm, [&] { scales = evidence.best(); });
     broadcast(comm, std::span(&scales, 1));
-    if (scales.sharpening() <= sharpening * std::max(2.0, resolved / settings.tolerance))
+    if (scales.sharpening() <= sharpening * sharpest_resolved(settings.tolerance))
       return {scales, evidence.log(scales)};
     sharpening = scales.sharpening();
     const Observations sharper = plan_like(problem.observations, 1 / sharpening);

@@ -25,7 +25,7 @@ Marginals sampled_marginals(const Problem& problem, const Projection& projection
     const Share some{first, std::min(block_width, draws - first)};
     const Block states =
         sampler.complete(Random{}, some, Matrix::Zero(update.directions.cols(), some.count));
-    remainder += (states.colwise() - problem.prior_mean).rowwise().squaredNorm() / draws;
+    remainder += (states.colwise() - mean).rowwise().squaredNorm() / draws;
   }
   Marginals result = informed.with(std::move(mean), remainder);
   result.accuracy = 1 / std::sqrt(2 * draws);
@@ -127,20 +127,21 @@ Block Sampler::moved(const Random& random, Share draws,
   const Phase phase("samples");
   Block states = problem_.prior.draw(random, draws);
   states += projection_.lift.combine(
-      change(inner(problem_.comm(), duals_, multiply(problem_.system.e, states))));
+      product(update_.directions,
+              change(inner(problem_.comm(), duals_, multiply(problem_.system.e, states))))
+          .colwise() +
+      update_.mean);
   return states.colwise() + problem_.prior_mean;
 }
 
 Block Sampler::draw(const Random& random, Share draws) const {
   return moved(random, draws, [&](const Matrix& along) -> Matrix {
-    return product(update_.directions, product(update_.spread, along) - along).colwise() +
-           update_.mean;
+    return product(update_.spread, along) - along;
   });
 }
 
 Block Sampler::complete(const Random& random, Share draws, const Matrix& informed) const {
-  return moved(random, draws,
-               [&](const Matrix& along) { return product(update_.directions, informed - along); });
+  return moved(random, draws, [&](const Matrix& along) -> Matrix { return informed - along; });
 }
 
 }  // namespace backcast

@@ -66,7 +66,8 @@ SiteTable parse_sites(const std::filesystem::path& path) {
   const auto std = table.column({"std", "noise std", "sigma", "stdev", "std dev", "sd"});
   const auto radius = table.column({"radius"});
   const auto region = table.column({"region"});
-  remark_on_unused(table, axes, {name, std, radius, region});
+  remark_on_unused(table, axes,
+                   {name, std, radius, region, table.column({"gain"})});  // design writes it
 
   SiteTable result;
   std::map<std::string, std::int64_t> lines;
@@ -77,8 +78,10 @@ SiteTable parse_sites(const std::filesystem::path& path) {
     site.origin = fmt::format("{}:{}", path.string(), row.line());
     if (site.name.empty()) row.fail("the name is empty; give one");
     if (const auto [first, is_new] = lines.emplace(fold(site.name), row.line()); !is_new) {
-      row.fail("the name {} is a duplicate of that on line {}; make the names differ by more than "
-               "letter case", excerpt(site.name), first->second);
+      row.fail(
+          "the name {} is a duplicate of that on line {}; make the names differ by more than "
+          "letter case",
+          excerpt(site.name), first->second);
     }
     if (is_filled(table, region)) site.region = table.text(*region);
     if (site.region.empty() && axes.empty()) row.fail("the region is empty; give one");

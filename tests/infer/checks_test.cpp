@@ -75,7 +75,7 @@ TEST(Checks, RarelyFlagACorrectModel) {
     const Observations observations =
         observe(chain.system, chain.factor, chain.plan(8), noise, seed);
     const Checks checks = checked({chain.system, chain.prior, observations});
-    flagged += !checks.passed() || !checks.suspects.empty() ? 1 : 0;
+    flagged += checks.passed() ? 0 : 1;
     gaussian_squares += std::pow(checks.overall.ratio, 2) / 200;
     if (seed > 40) continue;
     const Observations laplacian =
@@ -98,7 +98,11 @@ TEST(Checks, NameWhatIsWrong) {
     const Observations observations =
         disturbed(observe(chain.system, factor, chain.plan(100), actual),
                   spike * Vector::Unit(300, 149), noise);
-    return checked({chain.system, chain.prior, observations}).findings(names);
+    std::vector<std::string> texts;
+    for (const Finding& finding :
+         checked({chain.system, chain.prior, observations}).findings(names))
+      texts.push_back(finding.text);
+    return texts;
   };
   EXPECT_THAT(findings(noise, chain.factor),
               testing::ElementsAre(HasSubstr("fit the stated noise")));
@@ -133,7 +137,8 @@ TEST(Evidence, AMuchSmallerNoiseGetsAFinerProjection) {
   const Problem problem{chain.system, chain.prior, observations};
   const Settings settings{.propagator = Route::ts};
   const Solution coarse = analyse(problem, settings).solution;
-  EXPECT_FALSE(fit_scales(Evidence(coarse, observations), settings.tolerance));
+  EXPECT_THAT([&] { fit_scales(Evidence(coarse, observations), settings.tolerance); },
+              fails_with<InputError>("smaller -noise_std"));
   const Scales exact =
       Evidence(analyse(problem, {.propagator = Route::dense}).solution, observations).best();
   const Scales scales = fit_scales(problem, settings, coarse).scales;

@@ -10,7 +10,6 @@ TEST(Design, EqualsExhaustiveGreedySearch) {
   const Observations plan(chain.plan(80), chain.noise(0.01));
   const Problem problem{chain.system, chain.prior, plan};
   const Matrix signal = product(Oracle(problem, chain.factor).forward, chain.factor);
-  const Solution solution = analyse(problem, {}).solution;
 
   Matrix precision = Matrix::Identity(28, 28);
   const auto with = [&](Index candidate) -> Matrix {
@@ -20,8 +19,9 @@ TEST(Design, EqualsExhaustiveGreedySearch) {
   const auto information = [](const Matrix& matrix) {
     return cholesky(matrix).diagonal().array().log().sum();
   };
+  const Design design = place_sensors(problem, {}, total);
   Vector taken = Vector::Zero(total);
-  for (const auto& [candidate, gain] : place_sensors(world(), solution, plan, total, 1e-3)) {
+  for (const auto& [candidate, gain] : design.chosen) {
     Vector gains(total);
     for (Index i = 0; i < total; ++i) gains[i] = information(with(i)) - information(precision);
     Index best = 0;
@@ -31,8 +31,8 @@ TEST(Design, EqualsExhaustiveGreedySearch) {
     taken[best] = INFINITY;
   }
   EXPECT_EQ(count_above(taken, 0), total);
-  EXPECT_THAT([&] { place_sensors(world(), solution, plan, total + 1, 1e-3); },
-              fails_with<InputError>("-count 15"));
+  EXPECT_NEAR(design.gain_of_all, information(precision), 1e-4);
+  EXPECT_THAT([&] { place_sensors(problem, {}, total + 1); }, fails_with<InputError>("-count 15"));
 }
 
 }  // namespace backcast::test

@@ -228,7 +228,7 @@ TEST(RobustPosterior, ItsSamplesHaveItsMarginals) {
   const Marginals state = state_marginals(problem, solution, run.posterior.update, 1e-3);
   const Block samples =
       Sampler(problem, solution.projection, run.posterior.update)
-          .complete({1, Purpose::sample}, {0, 4000}, run.posterior.chains.spaced_draws(4000));
+          .complete({1, Purpose::sample}, {0, 4000}, run.posterior.departures(4000));
   const Matrix scaled =
       gather(world(), state.std.cwiseInverse().asDiagonal() * (samples.colwise() - state.mean));
   EXPECT_LE(relative_error(scaled.rowwise().mean().array() + 1, Vector::Ones(24)), 0.06);

@@ -28,6 +28,11 @@ struct Suspect {
   double deviations;  ///< the residual over the noise's standard deviation
 };
 
+struct Finding {
+  std::string text;  ///< a sentence or two in plain words
+  bool warns = true;
+};
+
 struct Checks {
   bool robust = false;  ///< the noise is Laplacian, and the scatters leave the suspects out
   Scatter overall;
@@ -42,8 +47,8 @@ struct Checks {
   /// Whether nothing is flagged but the suspects that Laplacian noise withstands.
   [[nodiscard]] bool passed() const;
 
-  /// The findings in plain words, a sentence or two each, with the overall one first.
-  [[nodiscard]] std::vector<std::string> findings(const std::vector<std::string>& names) const;
+  /// That on the residuals overall, and then one for each thing amiss.
+  [[nodiscard]] std::vector<Finding> findings(const std::vector<std::string>& names) const;
 };
 
 /// Of the exact posterior under Gaussian noise. The timeline is the solution's.

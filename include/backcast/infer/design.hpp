@@ -11,10 +11,17 @@ struct Placement {
   double gain;  ///< the expected information that it adds to those before it, in nats
 };
 
-/// Chooses sensors one at a time, each for the greatest gain. The solution is that of a problem
-/// whose sensors are all the candidates, each read at all the plan's times with independent
-/// noise. Collective.
-std::vector<Placement> place_sensors(MPI_Comm comm, const Solution& solution,
-                                     const Observations& plan, Index count, double tolerance);
+struct Design {
+  std::vector<Placement> chosen;
+  double gain_of_all = 0;  ///< the candidates together
+
+  Route propagator = Route::automatic;
+  Index rank = 0;  ///< of the basis in which the gains were compared
+  double spectrum_error = 0;
+};
+
+/// Chooses among the problem's sensors one at a time, each for the greatest gain. They are read at
+/// all its times, with independent noise. The tolerance is that of the gains, relative. Collective.
+Design place_sensors(const Problem& problem, const Settings& settings, Index count);
 
 }  // namespace backcast

@@ -43,9 +43,9 @@ struct FittedScales {
   double log_evidence = 0;
 };
 
-/// The best scales within a projection that was made for this tolerance. Nothing if they sharpen
-/// the readings beyond what it resolves.
-std::optional<FittedScales> fit_scales(const Evidence& evidence, double tolerance);
+/// The best scales within a projection that was made for this tolerance. An InputError if they
+/// sharpen the readings beyond what it resolves.
+FittedScales fit_scales(const Evidence& evidence, double tolerance);
 
 /// The best scales, on a finer projection than the solution's if they need one. Collective.
 FittedScales fit_scales(const Problem& problem, const Settings& settings, const Solution& solution);

@@ -18,9 +18,14 @@ struct RobustPosterior {
   Update update;
   Vector map;
   double duality_gap = 0;
-  GibbsResult chains;  ///< along update.directions; its draws serve Sampler::complete
+  GibbsResult chains;  ///< along update.directions
   Vector residuals;    ///< each reading less the method's prediction from the mean
   Vector leverages;    ///< the variance of that prediction, over the noise's
+
+  /// Nearly independent draws, less the mean, for Sampler::complete.
+  [[nodiscard]] Matrix departures(Index count) const {
+    return chains.spaced_draws(count).colwise() - chains.mean;
+  }
 };
 
 /// solution and reduction are those of the stand-in; the timeline has the real readings.

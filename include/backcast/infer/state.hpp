@@ -56,8 +56,8 @@ class Sampler {
 
   [[nodiscard]] Block draw(const Random& random, Share draws) const;
 
-  /// For a posterior that is not Gaussian: the prior's draws, with their coordinates along the
-  /// directions replaced by these, a column each.
+  /// For a posterior that is not Gaussian: draws that depart from the mean by these, a column each,
+  /// along the directions, and as the prior's draws do along all others.
   [[nodiscard]] Block complete(const Random& random, Share draws, const Matrix& informed) const;
 
  private:
