@@ -49,7 +49,7 @@ target_link_libraries(faulty_program PRIVATE backcast)
 # These tests start the program themselves, so they run outside MPI.
 file(GLOB app_sources CONFIGURE_DEPENDS app/*.cpp)
 add_executable(app_test ${app_sources})
-target_link_libraries(app_test PRIVATE backcast GTest::gmock_main)
+target_link_libraries(app_test PRIVATE backcast GTest::gmock_main Png)
 target_compile_definitions(app_test PRIVATE BACKCAST_PROGRAM="$<TARGET_FILE:backcast_program>"
                            BACKCAST_FAULTY_PROGRAM="$<TARGET_FILE:faulty_program>"
                            BACKCAST_SOURCE_DIR="${PROJECT_SOURCE_DIR}"

@@ -2,6 +2,7 @@
 
 #include "backcast/storage/table_writer.hpp"
 #include "field_options.hpp"
+#include "pages.hpp"
 
 namespace backcast {
 namespace {
@@ -41,16 +42,7 @@ void report(Run& run, const ConsistencyPlan& plan, const Consistency& study) {
     run.say("It falls as b^{:.2f}, and that of the conditional mean as b^{:.2f}.", study.map.rate,
             study.mean.rate);
   }
-  const std::vector<double> x(plan.noise_scales.rbegin(), plan.noise_scales.rend());
-  run.page.section("Error against noise",
-                   "The theorem bounds the MAP's mean square error by 2 C Tr(A^-tau) b.");
-  run.page.figures({figure(
-      Plot{.x = {"noise scale b", true},
-           .y = {"mean square error", true},
-           .series = {
-               {"bound", x, to_list(study.bound.reverse()), Style::dashed, Series::grey},
-               {"MAP", x, to_list(study.map.values.reverse()), Style::dots, 0},
-               {"conditional mean", x, to_list(study.mean.values.reverse()), Style::rings, 1}}})});
+  show_consistency(run, plan.noise_scales, study);
 }
 
 }  // namespace

@@ -57,13 +57,4 @@ void ModalOptions::finish(Run& run, const Model& model, Index used) const {
   save_eigenbasis(run.output().stage("modes.h5"), model.basis, *model.heat.space);
 }
 
-void show_fields(Run& run, const NodalMesh& mesh, std::span<const NodalField> fields, bool small) {
-  const Slicer slicer(run.comm, mesh);
-  std::vector<std::string> row;
-  for (const NodalField& field : fields) {
-    row.push_back(figure(Map{.title = field.name, .slices = slicer(field.values), .small = small}));
-  }
-  run.page.figures(row);
-}
-
 }  // namespace backcast

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "backcast/infer/field_model.hpp"
-#include "backcast/report/map.hpp"
 #include "model_options.hpp"
 
 // What the commands that work mode by mode have in common.
@@ -43,11 +42,5 @@ class ModalOptions {
   std::filesystem::path saved_;
   bool save_;
 };
-
-/// Adds a row of pictures to the report. Collective.
-void show_fields(Run& run, const NodalMesh& mesh, std::span<const NodalField> fields,
-                 bool small = false);
-
-inline std::vector<double> to_list(const Vector& values) { return {values.begin(), values.end()}; }
 
 }  // namespace backcast

@@ -3,6 +3,7 @@
 #include "backcast/petsc/ledger.hpp"
 #include "backcast/storage/table_writer.hpp"
 #include "field_options.hpp"
+#include "pages.hpp"
 
 namespace backcast {
 namespace {
@@ -29,12 +30,7 @@ void Inference::write_modes() const {
   std::vector<double> ratios;
   for (const double alpha : model.basis.values().head(count()))
     ratios.push_back(field.mode(alpha).signal_to_noise());
-  run.page.section("Modes",
-                   "Where the signal-to-noise ratio is above 1, the data outweigh the prior.");
-  run.page.figures(
-      {figure(Plot{.x = {.label = "mode", .whole = true},
-                   .y = {"signal to noise", true},
-                   .series = {{.x = counting(count()), .y = ratios, .style = Style::dots}}})});
+  show_mode_signals(run, ratios);
   write_table(run.comm, run.output().stage("modes.csv"),
               {"mode", "eigenvalue", "data", "map", "mean", "std", "lower", "upper", "state"},
               [&](TableWriter& table) {
@@ -176,8 +172,7 @@ void run_infer_field(Run& run) {
   std::vector<NodalField> fields = inference.fields(with_spread, tolerance);
   std::ranges::move(inference.samples(samples, seed), std::back_inserter(fields));
   files.write(run, "posterior", mesh, fields);
-  run.page.section("The initial state");
-  show_fields(run, mesh, std::span(fields).first(1 + inference.laplacian() + with_spread));
+  show_posterior(run, mesh, markers_of({}, model.probe_sites.sites), fields);
   if (model.probes.count() > 0) inference.write_probes();
   inference.write_modes();
 }

@@ -94,6 +94,7 @@ void infer_from_saved_model(Run& run) {
     write_answer(run, folders.size() == 1 ? run.summary : run.summary["logs"][log.stem().string()],
                  folders[i], files, outlets, observations, likelihood, analysis, model.settings);
   }
+  if (folders.size() > 1) show_logs(run);
 }
 
 bool needs_full_model(const Options& options) {

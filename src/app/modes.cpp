@@ -1,6 +1,7 @@
 #include "backcast/petsc/ledger.hpp"
 #include "backcast/storage/table_writer.hpp"
 #include "field_options.hpp"
+#include "pages.hpp"
 
 namespace backcast {
 
@@ -42,13 +43,7 @@ void run_modes(Run& run) {
   run.say("{} modes of {} unknowns, with eigenvalues from {:.8g} to {:.8g}.", count,
           basis.unknowns(), values[0], values[count - 1]);
   if (basis.certified()) run.say("Inertia proves that none is missing.");
-  run.page.section("The first modes");
-  show_fields(run, mesh, std::span(fields).first(std::min<Index>(count, 6)), true);
-  run.page.section("Eigenvalues");
-  run.page.figures({figure(
-      Plot{.x = {.label = "mode", .whole = true},
-           .y = {"eigenvalue"},
-           .series = {{.x = counting(count), .y = to_list(values), .style = Style::dots}}})});
+  show_modes(run, mesh, fields, values);
 }
 
 }  // namespace backcast

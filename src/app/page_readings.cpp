@@ -142,6 +142,17 @@ void show_fit(Run& run, const std::vector<std::string>& sensors, const Observati
               observations.values() - residuals, suspects);
 }
 
+void show_logs(Run& run) {
+  std::vector<std::vector<std::string>> rows;
+  for (const auto& [name, log] : run.summary.at("logs").items()) {
+    rows.push_back({name, log.at("readings").dump(), log.at("rank").dump(),
+                    fmt::format("{:.1e}", log.at("error_estimates").at("mean").get<double>())});
+  }
+  run.page.section("The logs",
+                   "Each has a folder of its name. Infer from one alone to see its maps.");
+  run.page.table({"log", "readings", "rank", "numerical error of the mean"}, rows);
+}
+
 void show_simulated(Run& run, const std::vector<std::string>& sensors, const Readings& log,
                     const Noise& noise, const Vector& exact) {
   const Phase phase("report");

@@ -40,6 +40,8 @@ void conclude_on(Run& run, const Vector& estimate, const Vector* std, const Vect
 
 std::string_view legend_for(const StatePictures& pictures, const std::vector<Marker>& markers) {
   if (pictures.curves() || markers.empty()) return "";
+  if (markers.front().probe) return " The dots are probes; point at one for its name.";
+  if (!markers.back().probe) return " The dots are sensors; point at one for its name.";
   return " White dots are sensors and dark ones probes; point at one for its name.";
 }
 

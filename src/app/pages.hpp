@@ -13,6 +13,7 @@
 namespace backcast {
 
 struct Case;
+struct Consistency;
 
 // page_states.cpp
 
@@ -40,6 +41,9 @@ void show_fit(Run& run, const std::vector<std::string>& sensors, const Observati
 void show_simulated(Run& run, const std::vector<std::string>& sensors, const Readings& log,
                     const Noise& noise, const Vector& exact);
 
+/// A line for each of the logs in the summary.
+void show_logs(Run& run);
+
 // page_methods.cpp
 
 void show_spectrum(Run& run, const Analysis& analysis);
@@ -47,5 +51,16 @@ void show_spectrum(Run& run, const Analysis& analysis);
 void show_reduction(Run& run, const Case& given, const Analysis& analysis);
 
 void show_comparison(Run& run, const Comparison& comparison);
+
+// page_modes.cpp
+
+void show_modes(Run& run, const NodalMesh& mesh, std::span<const NodalField> modes,
+                const Vector& eigenvalues);
+
+/// The ratio of signal to noise in each mode of a field.
+void show_mode_signals(Run& run, const std::vector<double>& ratios);
+
+/// The noise scales descend.
+void show_consistency(Run& run, const std::vector<double>& noise_scales, const Consistency& study);
 
 }  // namespace backcast

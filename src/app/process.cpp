@@ -1,7 +1,6 @@
 #include "process.hpp"
 
 #include <dlfcn.h>
-#include <malloc.h>
 #include <slepcsys.h>
 #include <sys/resource.h>
 
@@ -59,14 +58,6 @@ void start_mpi_quickly() {
   if (lone || any_set({"OMPI_COMM_WORLD_SIZE"})) set_default("OMPI_MCA_pml", "ob1");
 }
 
-// By default glibc maps each large block afresh, and faulting its pages in costs several times
-// more than filling them. Freed blocks are kept for reuse instead.
-void keep_freed_memory() {
-  if (any_set({"GLIBC_TUNABLES", "MALLOC_MMAP_MAX_", "MALLOC_TRIM_THRESHOLD_"})) return;
-  mallopt(M_MMAP_MAX, 0);
-  mallopt(M_TRIM_THRESHOLD, -1);
-}
-
 // Text is char or const char, as PETSc declares it.
 template <class Text>
 std::string last_error_message(PetscErrorCode (*lookup)(PetscErrorCode, const char**, Text**),
@@ -92,7 +83,6 @@ void without_traceback(const std::function<PetscErrorCode()>& call) {
 void tune_process() {
   use_one_thread();
   start_mpi_quickly();
-  keep_freed_memory();
 }
 
 void start_petsc(const Arguments& arguments) {

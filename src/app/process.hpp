@@ -7,7 +7,7 @@
 // What the program, unlike the library, may decide for the whole process.
 namespace backcast {
 
-/// Sets defaults for threads, memory and MPI's start-up. Call it before MPI_Init.
+/// Sets defaults for threads and MPI's start-up. Call it before MPI_Init.
 void tune_process();
 
 /// PETSc and SLEPc, initialised with the settings that are meant for them. MPI is the caller's.

@@ -2,6 +2,7 @@
 #include "backcast/petsc/ledger.hpp"
 #include "backcast/storage/table_writer.hpp"
 #include "field_options.hpp"
+#include "pages.hpp"
 #include "state_files.hpp"
 
 namespace backcast {
@@ -66,8 +67,7 @@ void run_simulate_field(Run& run) {
   write_truth_at(run, model.probe_sites, model.probes, truth);
   run.say("field.csv holds the field at time {:g}, with noise, at {} nodes.", parameters.time,
           model.heat.space->total_nodes());
-  run.page.section("The initial state and what is seen of it");
-  show_fields(run, mesh, fields);
+  show_states(run, "The initial state, and the field that is seen", "", mesh, {}, fields);
 }
 
 }  // namespace backcast

@@ -10,7 +10,7 @@ cd "$work"
 cmake --install "$1" --prefix "$work/first" >/dev/null
 mv first prefix
 ldd prefix/bin/backcast | grep "libbackcast.*$work/prefix"
-prefix/bin/backcast -version
+prefix/bin/backcast infer -options_file prefix/share/backcast/runs/plate/case.yaml
 
 cmake -S "$here" -B by-cmake -DCMAKE_PREFIX_PATH="$work/prefix"
 cmake --build by-cmake
