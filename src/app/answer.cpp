@@ -83,6 +83,7 @@ void write_answer(Run& run, nlohmann::ordered_json& summary, const std::string& 
   files.write(run, folder + "posterior", outlets.mesh, fields);
   if (folder.empty()) show_posterior(run, outlets.mesh, outlets.markers, fields);
   write_probes(run, folder, outlets, estimate);
+  if (outlets.forecast) outlets.forecast(outlets, estimate.update);
   write_residuals(run, folder, outlets, observations, estimate.residuals);
   describe_checks(run, summary, folder, estimate.checks, outlets.sensor_names);
   if (likelihood.fit) {

@@ -28,6 +28,9 @@ struct Outlets {
 
   /// Adds the fields sample_1, sample_2 and so on. Empty if none are wanted.
   std::function<void(const Estimate&, std::vector<NodalField>&)> add_samples;
+
+  /// Writes the state at later times. Empty if none are wanted.
+  std::function<void(const Outlets&, const Update&)> forecast;
 };
 
 /// Writes all that infer has to say about one log into a subfolder of the results ("" or

@@ -1,6 +1,7 @@
 #include "analysis_output.hpp"
 #include "answer.hpp"
 #include "case.hpp"
+#include "forecast.hpp"
 #include "infer_saved.hpp"
 
 namespace backcast {
@@ -72,6 +73,7 @@ void infer_from_log(Run& run) {
   const Settings settings = read_settings(run.options);
   const Extent extent(run.options);
   Likelihood likelihood(run.options, extent.samples);
+  const std::vector<double> later = read_forecast_times(run.options);
   const StateFiles files(run.options, description.on_mesh());
   run.start(
       {"spectrum.csv", "probes.csv", "residuals.csv", "suspects.csv", files.name("posterior")});
@@ -83,9 +85,15 @@ void infer_from_log(Run& run) {
   run.summary["unknowns"] = global_rows(problem.system.a);
   run.say("Inferred {} unknowns from {} readings of {} sensors.", global_rows(problem.system.a),
           given.observations.readings().count(), problem.system.sensors.count());
-  write_answer(run, run.summary, "", files,
-               outlets_of(given.model, problem, analysis.solution, extent, settings),
-               given.observations, likelihood, analysis, settings);
+  Outlets outlets = outlets_of(given.model, problem, analysis.solution, extent, settings);
+  if (!later.empty()) {
+    outlets.forecast = [&](const Outlets& initial, const Update& update) {
+      write_forecast(run, files, given.model, initial, problem, analysis.solution.projection,
+                     update, later, settings.tolerance);
+    };
+  }
+  write_answer(run, run.summary, "", files, outlets, given.observations, likelihood, analysis,
+               settings);
   describe_guarantees(run, given, analysis);
 }
 

@@ -98,7 +98,7 @@ void infer_from_saved_model(Run& run) {
 }
 
 bool needs_full_model(const Options& options) {
-  return options.has("-samples") || options.has("-probes");
+  return options.has("-samples") || options.has("-probes") || options.has("-forecast");
 }
 
 void store_case(Run& run, Hdf5Writer& file) {

@@ -111,6 +111,7 @@ constexpr OptionSpec results[] = {
     {"-out", "DIR", "The folder for the results", all, "out"},
     {"-format", "vtu|xdmf", "Fields as one VTK file, or as XDMF with parallel HDF5", infer | simulate | modes, "vtu"},
     {"-probes", "FILE", "Points at which to report the posterior: name,x[,y[,z]]", infer | reduce | simulate},
+    {"-forecast", "FIRST:STEP:LAST", "Later times at which to report the state; a list of times serves too", infer},
     {"-truth", "VALUE", "The initial state to simulate from: a number, a formula or a file", simulate},
     {"-samples", "N", "The number of random draws", infer | consistency},
     {"-seed", "N", "The seed of all random draws", all, "0"},

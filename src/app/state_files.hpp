@@ -18,6 +18,12 @@ class StateFiles {
   void write(Run& run, const std::string& stem, const std::optional<NodalMesh>& mesh,
              std::span<const NodalField> fields) const;
 
+  /// A file for each time with a series that lists them, or one table with a time column.
+  /// Collective.
+  void write_series(Run& run, const std::string& stem, const std::optional<NodalMesh>& mesh,
+                    std::span<const double> times,
+                    const std::function<std::vector<NodalField>(Index time)>& fields_at) const;
+
  private:
   std::optional<FieldFiles> fields_;
 };

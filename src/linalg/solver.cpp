@@ -236,10 +236,12 @@ Pencil::Pencil(Mat k, Mat m, Structure structure) {
   state_ = std::make_unique<State>(k, m, structure);
 }
 
+Pencil::Pencil(ShiftedSolvers given) : given_(std::move(given)) {}
+
 Pencil::~Pencil() = default;
 
 std::unique_ptr<Solver> Pencil::solver(double shift) const {
-  return recorded([&] { return state_->solver(shift); });
+  return recorded([&] { return given_ ? given_(shift) : state_->solver(shift); });
 }
 
 std::unique_ptr<Solver> Pencil::complex_solver(std::complex<double> shift) const {
@@ -270,7 +272,7 @@ IndefiniteSolver Pencil::indefinite_solver(double shift) const {
   return result;
 }
 
-bool Pencil::is_direct() const { return state_->is_direct(); }
+bool Pencil::is_direct() const { return state_ && state_->is_direct(); }
 
 Vector Pencil::inverse_diagonal(std::span<const PartialFraction> terms) const {
   if (!is_direct()) throw ComputeError("selected inversion needs a Cholesky factor");

@@ -30,10 +30,12 @@ void note(const std::string& message) {
 
 Phase::Phase(std::string name)
     : name_(std::move(name)), outer_(innermost_phase()), start_(MPI_Wtime()) {
-  PetscLogStage stage = -1;
-  check(PetscLogStageGetId(name_.c_str(), &stage));
-  if (stage < 0) check(PetscLogStageRegister(name_.c_str(), &stage));
-  check(PetscLogStagePush(stage));
+  if (ledger().log_stages) {
+    PetscLogStage stage = -1;
+    check(PetscLogStageGetId(name_.c_str(), &stage));
+    if (stage < 0) check(PetscLogStageRegister(name_.c_str(), &stage));
+    check(PetscLogStagePush(stage));
+  }
   innermost_phase() = this;
   ledger().seconds.try_emplace(name_, 0.0);
 }
@@ -43,7 +45,7 @@ Phase::~Phase() {
   ledger().seconds[name_] += elapsed - nested_seconds_;
   if (outer_ != nullptr) outer_->nested_seconds_ += elapsed;
   innermost_phase() = outer_;
-  (void)PetscLogStagePop();
+  if (ledger().log_stages) (void)PetscLogStagePop();
 }
 
 }  // namespace backcast

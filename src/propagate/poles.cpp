@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "backcast/linalg/random.hpp"
+
 namespace backcast {
 namespace {
 
@@ -13,7 +15,12 @@ double damping(Complex pole, Complex target) {
   return pole.imag() == 0 ? one(pole) : one(pole) * one(std::conj(pole));
 }
 
-double norm_of(Mat matrix) {
+// A shell shows its size by what it does to noise.
+double norm_of(const System& system, Mat matrix) {
+  if (system.own_solvers) {
+    const Block noise = Random{}.normal_block(owned_rows(matrix), {0, 1});
+    return max_over(system.comm(), multiply(matrix, noise).lpNorm<Eigen::Infinity>());
+  }
   double norm = 0;
   check(MatNorm(matrix, NORM_INFINITY, &norm));
   return norm;
@@ -29,6 +36,7 @@ OwnedMat negated(Mat matrix) {
 }
 
 Pencil resolvent_pencil(const System& system) {
+  if (system.own_solvers) return Pencil(system.own_solvers);
   const OwnedMat k = negated(system.a);
   return {k, system.e, system.decaying ? Structure::positive_definite : Structure::general};
 }
@@ -38,7 +46,8 @@ Poles::Poles(const System& system, double reuse, std::size_t capacity)
       pencil_(resolvent_pencil(system)),
       reuse_(reuse),
       capacity_(capacity),
-      fastest_rate_(norm_of(system.a) / norm_of(system.e)) {}
+      fastest_rate_(norm_of(system, system.a) / norm_of(system, system.e)),
+      real_only_(system.own_solvers != nullptr) {}
 
 Pole Poles::factor(Complex shift) const {
   if (shift.imag() != 0) return {shift, pencil_.complex_solver(shift)};
@@ -58,6 +67,7 @@ Pole Poles::next(const Eigen::VectorXcd& targets) {
   Index worst = 0;
   left.maxCoeff(&worst);
   Complex target(targets[worst].real(), std::abs(targets[worst].imag()));
+  if (real_only_) target = std::abs(target);
   broadcast(comm_, std::span(&target, 1));
 
   const auto best = std::ranges::min_element(

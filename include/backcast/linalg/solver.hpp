@@ -1,6 +1,7 @@
 #pragma once
 
 #include <complex>
+#include <functional>
 #include <memory>
 #include <span>
 
@@ -40,11 +41,17 @@ struct IndefiniteSolver {
   Index negative = 0;  ///< how many eigenvalues of the matrix are
 };
 
+/// Makes the solver of K + s M for a real shift s.
+using ShiftedSolvers = std::function<std::unique_ptr<Solver>(double shift)>;
+
 /// The matrices K + s M. Their solvers share one symbolic analysis and may outlive the pencil.
 class Pencil {
  public:
   /// The structure is that of K + s M for every real shift that will be asked for.
   Pencil(Mat k, Mat m, Structure structure);
+
+  /// With someone else's solvers. It has no complex ones, and is not direct.
+  explicit Pencil(ShiftedSolvers given);
   ~Pencil();
 
   [[nodiscard]] std::unique_ptr<Solver> solver(double shift) const;
@@ -67,6 +74,7 @@ class Pencil {
  private:
   struct State;
   std::unique_ptr<State> state_;
+  ShiftedSolvers given_;
 };
 
 }  // namespace backcast

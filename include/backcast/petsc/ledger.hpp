@@ -17,6 +17,7 @@ struct Ledger {
   std::map<std::string, double> seconds;  ///< by phase, without the phases nested in it
   std::vector<std::string> notes;         ///< what the user should know about the answer
   std::function<void(const std::string&)> on_progress;  ///< empty: the library says nothing
+  bool log_stages = true;  ///< PETSc's stages belong to the whole world, so a guest sets none
 };
 
 Ledger& ledger();

@@ -46,6 +46,7 @@ class Poles {
   double reuse_;
   std::size_t capacity_;
   double fastest_rate_;
+  bool real_only_;
   std::vector<std::complex<double>> history_;
   std::vector<Pole> held_;  // the most recently used last
   Index distinct_ = 0;
