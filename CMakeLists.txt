@@ -3,6 +3,7 @@ project(backcast VERSION 0.1.0 LANGUAGES C CXX
         DESCRIPTION "Bayesian inference of the initial state of a linear system")
 
 option(BACKCAST_TESTS "Build the tests" ON)
+option(BACKCAST_FUZZ "Build the fuzzers, with Clang" OFF)
 option(BACKCAST_WERROR "Treat compiler warnings as errors" OFF)
 set(BACKCAST_REFERENCE_DIR "" CACHE PATH "Reference tables and benchmark systems for the tests")
 
@@ -41,4 +42,7 @@ include(cmake/Install.cmake)
 if(BACKCAST_TESTS)
   enable_testing()
   add_subdirectory(tests)
+endif()
+if(BACKCAST_FUZZ)
+  add_subdirectory(tests/fuzz)
 endif()

@@ -6,6 +6,7 @@ set(HDF5_PREFER_PARALLEL ON)
 find_package(HDF5 REQUIRED COMPONENTS C)
 find_package(LAPACK REQUIRED)
 find_package(date REQUIRED)
+find_package(ZLIB REQUIRED)
 find_package(yaml-cpp REQUIRED)
 
 # A library that ships no usable CMake or pkg-config file.
@@ -29,7 +30,7 @@ backcast_find(Png png.h png)
 set(public_dependencies PkgConfig::SLEPC MPI::MPI_CXX Eigen3::Eigen fmt::fmt
                         nlohmann_json::nlohmann_json)
 # Parallel HDF5 comes before matio, which may bring a serial one.
-set(private_dependencies HDF5::HDF5 LAPACK::LAPACK date::date Cerf Cholmod Csv Lapacke Matio
+set(private_dependencies HDF5::HDF5 LAPACK::LAPACK date::date ZLIB::ZLIB Cerf Cholmod Csv Lapacke Matio
                          Muparser Utf8proc Png)
 set(common_headers <Eigen/Core> <Eigen/SparseCore> <fmt/format.h> <petscksp.h> <filesystem>
                    <functional> <map> <memory> <optional> <span>)

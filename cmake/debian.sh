@@ -8,6 +8,7 @@ build_packages=(
   libopenblas-dev liblapacke-dev libsuitesparse-dev libeigen3-dev
   libboost-math-dev libcerf-dev libcsv-dev libfmt-dev libhowardhinnant-date-dev libmatio-dev
   libmuparser-dev libpng-dev librandom123-dev libutf8proc-dev libyaml-cpp-dev nlohmann-json3-dev
+  zlib1g-dev
 )
 test_packages=(libgmock-dev libgtest-dev librapidcheck-dev gmsh python3-h5py python3-meshio
   python3-scipy)

@@ -1,5 +1,6 @@
 #include "arguments.hpp"
 
+#include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/yaml.h>
 
 #include <algorithm>
@@ -40,6 +41,28 @@ std::string option_name(const std::string& word) {
   std::string name = lower_case(word.substr(std::min(word.find_first_not_of('-'), word.size())));
   std::ranges::replace(name, '-', '_');
   return "-" + name;
+}
+
+// At a stray comma, yaml-cpp finds one empty document after another until the memory runs out.
+void refuse_endless_yaml(const std::string& text) {
+  using YAML::Mark;
+  using Text = const std::string&;
+  struct Watcher : YAML::EventHandler {
+    int last = -1;
+    void OnDocumentStart(const Mark& mark) override {
+      if (std::exchange(last, mark.pos) == mark.pos) throw YAML::Exception(mark, "a stray comma");
+    }
+    void OnDocumentEnd() override {}
+    void OnNull(const Mark&, YAML::anchor_t) override {}
+    void OnAlias(const Mark&, YAML::anchor_t) override {}
+    void OnScalar(const Mark&, Text, YAML::anchor_t, Text) override {}
+    void OnSequenceStart(const Mark&, Text, YAML::anchor_t, YAML::EmitterStyle::value) override {}
+    void OnSequenceEnd() override {}
+    void OnMapStart(const Mark&, Text, YAML::anchor_t, YAML::EmitterStyle::value) override {}
+    void OnMapEnd() override {}
+  } watcher;
+  std::istringstream stream(text);
+  for (YAML::Parser parser(stream); parser.HandleNextDocument(watcher);) {}
 }
 
 class Parser {
@@ -139,6 +162,7 @@ class Parser {
 
   void add_yaml(const std::string& text, const fs::path& file) {
     try {
+      refuse_endless_yaml(text);
       for (const YAML::Node& document : YAML::LoadAll(text)) {
         if (document.IsNull()) continue;
         if (!document.IsMap()) {

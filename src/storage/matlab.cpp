@@ -17,7 +17,6 @@ namespace fs = std::filesystem;
 using MatFile = std::unique_ptr<mat_t, int (*)(mat_t*)>;
 using Variable = std::unique_ptr<matvar_t, void (*)(matvar_t*)>;
 
-constexpr std::size_t header_size = 128;
 constexpr double best_compression = 1032;  // of deflate
 
 // matio reports most failures only to its log, and goes on.
@@ -35,28 +34,12 @@ void listen_to_matio() {
                    path.string());
 }
 
-// matio takes a version 5 file that was cut short for one with fewer variables, or with zeros.
-void require_whole_elements(const fs::path& path) {
-  const File file = open_input(path);
-  const bool swapped = read_bytes(file.get(), header_size).ends_with("MI");
-  const std::uintmax_t size = fs::file_size(path);
-  for (std::uintmax_t at = header_size; at < size;) {
-    std::array<std::uint32_t, 2> tag{};
-    if (std::fseek(file.get(), static_cast<long>(at), SEEK_SET) != 0 ||
-        std::fread(tag.data(), sizeof tag, 1, file.get()) != 1) {
-      fail_damaged(path);
-    }
-    at += sizeof tag + (swapped ? __builtin_bswap32(tag[1]) : tag[1]);
-    if (at > size) fail_damaged(path);
-  }
-}
-
 MatFile open_matlab(const fs::path& path) {
   open_input(path);
   listen_to_matio();
   MatFile file(Mat_Open(path.c_str(), MAT_ACC_RDONLY), Mat_Close);
   if (!file) fail_damaged(path);
-  if (Mat_GetVersion(file.get()) == MAT_FT_MAT5) require_whole_elements(path);
+  if (Mat_GetVersion(file.get()) == MAT_FT_MAT5 && !is_sound_matlab_v5(path)) fail_damaged(path);
   return file;
 }
 
@@ -122,10 +105,7 @@ void require_real_matrix(const fs::path& path, const matvar_t& variable) {
   }
 }
 
-}  // namespace
-
-std::vector<std::string> matlab_variables(const fs::path& path) {
-  const MatFile file = open_matlab(path);
+std::vector<std::string> names_in(const MatFile& file, const fs::path& path) {
   std::vector<std::string> names;
   while (const Variable next{Mat_VarReadNextInfo(file.get()), Mat_VarFree}) {
     const bool empty = next->rank == 2 && next->dims != nullptr && next->dims[0] * next->dims[1] == 0;
@@ -135,16 +115,33 @@ std::vector<std::string> matlab_variables(const fs::path& path) {
   return names;
 }
 
+// matio loses the last letter of a class's name as Python's HDF5 libraries write it. HDF5 converts
+// any numbers to doubles, and refuses anything else.
+void assume_doubles(matvar_t& variable) {
+  variable.data_type = MAT_T_DOUBLE;
+  if (variable.class_type == MAT_C_EMPTY) variable.class_type = MAT_C_DOUBLE;
+}
+
+}  // namespace
+
+std::vector<std::string> matlab_variables(const fs::path& path) {
+  return names_in(open_matlab(path), path);
+}
+
 StoredMatrix read_matlab(const fs::path& path, const std::string& variable, bool any_if_alone) {
-  const std::vector<std::string> names = matlab_variables(path);
+  const MatFile file = open_matlab(path);
+  const std::vector<std::string> names = names_in(file, path);
   const std::string& name = any_if_alone && names.size() == 1 ? names[0] : variable;
   if (std::ranges::count(names, name) == 0) {
     throw InputError("{} has the variables {}; name the one to use, as in {}:{}", path.string(),
                      listing(names), path.filename().string(), names[0]);
   }
-  const MatFile file = open_matlab(path);
+  Mat_Rewind(file.get());
   const Variable found(Mat_VarReadInfo(file.get(), name.c_str()), Mat_VarFree);
   if (!found) fail_damaged(path);
+  if (Mat_GetVersion(file.get()) == MAT_FT_MAT73 && found->data_type == MAT_T_UNKNOWN) {
+    assume_doubles(*found);
+  }
   require_real_matrix(path, *found);
   complaint.clear();  // any so far was about other variables
   if (Mat_VarReadDataAll(file.get(), found.get()) != 0 || !complaint.empty()) fail_damaged(path);
@@ -162,7 +159,7 @@ void write_matlab(const fs::path& path,
   MatFile file(Mat_CreateVer(path.c_str(), "MATLAB 5.0 MAT-file, written by backcast", MAT_FT_MAT5),
                Mat_Close);
   bool written = file != nullptr;
-  std::uintmax_t least_size = header_size;
+  std::uintmax_t least_size = matlab_header_size;
   for (const auto& [name, matrix] : variables) {
     std::array<std::size_t, 2> shape{static_cast<std::size_t>(matrix.rows()),
                                      static_cast<std::size_t>(matrix.cols())};

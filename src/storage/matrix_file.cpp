@@ -1,8 +1,7 @@
 #include "backcast/storage/matrix_file.hpp"
 
-#include <unistd.h>
-
 #include "backcast/petsc/error.hpp"
+#include "backcast/petsc/memory.hpp"
 #include "backcast/storage/file.hpp"
 #include "backcast/storage/text.hpp"
 #include "matrix_formats.hpp"
@@ -64,9 +63,10 @@ void require_matrix_fits(const std::string& what, double rows, double columns, d
   }
   // Reading holds a few copies of everything at once.
   const double bytes = sparse ? 48 * entries + 32 * (rows + columns) : 24 * entries;
-  const double memory = static_cast<double>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
+  if (bytes < 1e7) return;  // not worth the asking
+  const double memory = std::min(free_on_node(), free_in_process());
   if (bytes > memory) {
-    throw InputError("{}: {} x {} with {} entries needs {:.3g} GB, and {:.3g} GB are there; check "
+    throw InputError("{}: {} x {} with {} entries needs {:.3g} GB, and {:.3g} GB are free; check "
                      "the sizes, or use a larger node",
                      what, rows, columns, entries, bytes / 1e9, memory / 1e9);
   }

@@ -16,6 +16,11 @@ void require_matrix_fits(const std::string& what, double rows, double columns, d
 StoredMatrix from_entries(Eigen::Index rows, Eigen::Index columns,
                           const std::vector<Entry>& entries);
 
+constexpr std::size_t matlab_header_size = 128;
+
+/// Whether every size in the file fits, and every checksum is right.
+bool is_sound_matlab_v5(const std::filesystem::path& path);
+
 StoredMatrix read_matlab(const std::filesystem::path& path, const std::string& variable,
                          bool any_if_alone);
 StoredMatrix read_matrix_market(const std::filesystem::path& path);

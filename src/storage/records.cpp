@@ -21,6 +21,23 @@ bool may_group_thousands(std::string_view number, std::size_t mark) {
          std::ranges::all_of(number.substr(mark + 1), is_digit);
 }
 
+// 1,234.5 and 1.234,5 have only one reading each. Nothing for a number without such groups.
+std::optional<std::string> without_groups(std::string_view number) {
+  const std::size_t mark = std::min(number.find_last_of(".,"), number.size());
+  const std::string_view other_mark = number.substr(mark).starts_with(',') ? "." : ",";
+  for (const std::string_view gap : std::array<std::string_view, 3>{other_mark, "\u00a0", "\u202f"}) {
+    std::string_view whole = number.substr(0, mark);
+    std::string tail(number.substr(mark));
+    while (whole.size() > 3 && whole.substr(0, whole.size() - 3).ends_with(gap)) {
+      tail.insert(0, whole.substr(whole.size() - 3));
+      whole.remove_suffix(3 + gap.size());
+    }
+    const double lead = std::abs(parse_number(whole).value_or(0));
+    if (whole.size() < mark && lead >= 1 && lead < 1000) return std::string(whole) + tail;
+  }
+  return std::nullopt;
+}
+
 bool is_comment(std::string_view line, char mark) {
   line = trim(line);
   if (mark == '\0' || !line.starts_with(mark)) return false;
@@ -126,8 +143,9 @@ double Records::number(std::string_view cell, std::string_view what) {
       comma ? parse_number(std::string(cell).replace(at, 1, ".")) : parse_number(cell);
   if (!value) {
     if (cell.empty()) fail("{} is empty; give a number", what);
-    fail("{} is {}; give a finite number, without a unit or thousands separators", what,
-         excerpt(cell));
+    const std::optional<std::string> plain = cell.size() < 64 ? without_groups(cell) : std::nullopt;
+    if (plain) return number(*plain, what);
+    fail("{} is {}; give a finite number alone, like -1234.5", what, excerpt(cell));
   }
   Mark& mark = comma ? comma_ : point_;
   if (at == cell.size()) return *value;

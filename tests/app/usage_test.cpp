@@ -51,6 +51,7 @@ TEST(CaseFile, MistakesAreNamedWithTheirLine) {
   EXPECT_TRUE(refused(box.run("infer -options_file runs/.."), "cannot read"));
   EXPECT_TRUE(refused(with("a.yaml", "\n"), "a.yaml is empty"));
   EXPECT_TRUE(refused(with("a.yaml", "rank: 3\nbox: [4, 4\n"), "not valid YAML"));
+  EXPECT_TRUE(refused(with("a.yaml", ",rank: 3\n"), "stray comma"));
   EXPECT_TRUE(refused(with("a.yaml", "-rank 3\n"), "a.yaml:1: expected lines"));
   EXPECT_TRUE(refused(with("a.yaml", "rank: 3\nsensors: [[0, 1]]\n"), "a.yaml:2: the list"));
   EXPECT_TRUE(refused(with("a.yaml", "a: &a\n  b: *a\n"), "nested too deeply"));

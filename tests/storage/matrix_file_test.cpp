@@ -72,6 +72,25 @@ TEST(MatrixFile, ReadsMatlabOfEveryVersionAndType) {
   }
 }
 
+TEST(MatrixFile, NoticesDamageToCompressedNumbers) {
+  const Scratch scratch;
+  on_root(world(), [&] { write_every_kind(scratch / "m.mat", MAT_FT_MAT5, MAT_COMPRESSION_ZLIB); });
+  const std::string bytes = content_of(scratch / "m.mat");
+  for (std::size_t at = bytes.size() - 40; at < bytes.size(); at += 4) {
+    std::string damaged = bytes;
+    damaged[at] = static_cast<char>(~damaged[at]);
+    scratch.write("damaged.mat", damaged);
+    expect_refusal(scratch / "damaged.mat:sparse", "damaged");
+  }
+}
+
+// Written by h5py, with `sample` as a dense and as a sparse variable.
+TEST(MatrixFile, ReadsVersion73FromPython) {
+  for (const std::string name : {"dense", "sparse"}) {
+    expect_matrix(BACKCAST_SOURCE_DIR "/tests/data/h5py.mat:" + name, sample);
+  }
+}
+
 TEST(MatrixFile, WritesMatlab) {
   const Scratch scratch;
   const Matrix bad = Matrix::Constant(1, 1, NAN);

@@ -58,6 +58,13 @@ TEST(Table, ReadsEveryOrdinaryForm) {
   }
 }
 
+TEST(Table, ReadsGroupedThousandsThatHaveOneMeaning) {
+  const Scratch scratch;
+  for (const std::string number : {"-1,234,567.5", "-1.234.567,5", "-1\u00a0234\u00a0567,5"}) {
+    EXPECT_EQ(read_rows(scratch.write("t.csv", "name;x\na;" + number)), (Rows{{"a", -1234567.5}}));
+  }
+}
+
 TEST(Table, NamesTheLineAndTheFault) {
   const Scratch scratch;
   const std::vector<std::pair<std::string, std::string>> cases = {
@@ -75,7 +82,8 @@ TEST(Table, NamesTheLineAndTheFault) {
       {"name,x\na,\"1,234\"\n", "line 2: '1,234' is ambiguous"},
       {"name;x\na;1.234\nb;0,5\n", "line 2: '1.234' is ambiguous"},
       {"name;x\na;0.5\nb;1,234\n", "line 3: '1,234' is ambiguous"},
-      {"name;x\na;1.234,5\n", "thousands"},
+      {"name;x\na;1.23,5\n", "line 2"},
+      {"name;x\na;1,234.5\nb;1,234\n", "line 3: '1,234' is ambiguous"},
       {"\xff\xfen", "UTF-16"},
       {"PK\x03\x04", "workbook"},
   };

@@ -38,6 +38,7 @@ class Backcast(CMakePackage):
     depends_on("matio +hdf5")
     depends_on("muparser@2.3:")
     depends_on("utf8proc")
+    depends_on("zlib-api")
     depends_on("random123")
     depends_on("yaml-cpp@0.7:")
 
