@@ -37,7 +37,7 @@ TEST(Report, EveryCommandShowsItsResults) {
       {"infer -field out2/field.csv" + field + scales, {"Most probable state", "The modes"}},
       {"infer -samples 1" + plate, {"Standard deviation", "<title>s16</title>", "Draw 1", "p8"}},
       {"reduce -options_file runs/cube/case.yaml -box 3,3,3", {"The spectrum", "z = 0.5"}},
-      {"compare -rank 4" + plate, {"Bayes risk", "tlbt"}},
+      {"compare -rank 4 -times 0.01:0.01:0.1" + rod, {"Bayes risk", "tlbt"}},
       {"modes -box 6,6 -modes 3", {"Mode 3", "<image"}},
       {"consistency -samples 10" + field, {"noise scale b", "bound"}}};
   for (std::size_t i = 0; i < cases.size(); ++i) {
