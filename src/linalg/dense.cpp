@@ -16,6 +16,14 @@ Matrix general_product(const MatrixView& a, bool flip_a, const MatrixView& b, bo
                 b.data(), 1, 1, c.data(), 1);
     return c;
   }
+  if (c.rows() <= 4 && !flip_a && !flip_b) {  // dgemm would spend its time copying b
+    for (Index i = 0; i < c.rows(); ++i) {
+      cblas_dgemv(CblasColMajor, CblasTrans, static_cast<int>(b.rows()), cols(c), 1, b.data(),
+                  static_cast<int>(b.outerStride()), a.data() + i, static_cast<int>(a.outerStride()), 1,
+                  c.data() + i, rows(c));
+    }
+    return c;
+  }
   cblas_dgemm(CblasColMajor, flip_a ? CblasTrans : CblasNoTrans, flip_b ? CblasTrans : CblasNoTrans,
               rows(c), cols(c), static_cast<int>(flip_a ? a.rows() : a.cols()), 1, a.data(),
               static_cast<int>(a.outerStride()), b.data(), static_cast<int>(b.outerStride()), 1,

@@ -46,26 +46,29 @@ class Flow {
       time_ = 0;
       rows_ = dynamics_.c;
     }
-    const bool same_stride = std::abs(time_ + stride_ - t) <= 8 * epsilon * t;
-    repeats_ = same_stride ? repeats_ + 1 : 0;
-    if (repeats_ == worth_a_matrix) {
+    const auto span = static_cast<double>(t - time_);
+    const auto matches = [&](double other) { return std::abs(span - other) <= 1e-6 * unit_; };
+    // Even spacing earns a matrix of its own.
+    repeats_ = matches(last_span_) ? repeats_ + 1 : 0;
+    last_span_ = span;
+    if (repeats_ == worth_a_matrix && !matches(stride_)) {
+      stride_ = span;
       strided_ = advance(Matrix::Identity(rows_.cols(), rows_.cols()), stride_);
     }
-    if (repeats_ >= worth_a_matrix) {
+    if (matches(stride_)) {
       rows_ = product(rows_, strided_);
-      time_ = stride_start_ + static_cast<double>(repeats_ + 1) * stride_;
-      return rows_;
+      time_ += stride_;
+      if (std::abs(span - stride_) <= 2 * epsilon * t) return rows_;
+      rows_ += taylor_change(rows_, dynamics_.a, span - stride_);
+    } else {
+      rows_ = advance(rows_, span);
     }
-    // Evenly spaced times are rounded, so a stride is the average over its run.
-    if (!same_stride) stride_start_ = time_;
-    stride_ = (t - stride_start_) / static_cast<double>(repeats_ + 1);
-    rows_ = advance(rows_, t - time_);
     time_ = t;
     return rows_;
   }
 
  private:
-  static constexpr Index worth_a_matrix = 32;
+  static constexpr Index worth_a_matrix = 12;
 
   Matrix advance(Matrix rows, double span) {
     rows += taylor_change(rows, dynamics_.a, std::fmod(span, unit_));
@@ -85,10 +88,10 @@ class Flow {
   Dynamics dynamics_;
   double unit_;
   std::vector<Matrix> changes_;  // exp(a unit 2^j) - I
-  double time_ = 0;
+  long double time_ = 0;  // a sum of many strides
   Matrix rows_;
-  double stride_ = 0;
-  double stride_start_ = 0;
+  double last_span_ = 0;
+  double stride_ = NAN;
   Index repeats_ = 0;
   Matrix strided_;
 };

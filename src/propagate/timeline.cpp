@@ -70,12 +70,15 @@ void Timeline::for_each_panel(std::span<const Response> responses,
                               const std::function<void(const Panel&)>& visit) const {
   const std::vector<double>& times = observations_->readings().times;
   std::vector<double> largest(responses.size(), 0);
+  Index columns = 0;
+  for (const Response& response : responses) columns += response.columns;
   const auto evaluate = [&](double t) {
-    Matrix all(observations_->noise().std.size(), 0);
-    for (std::size_t i = 0; i < responses.size(); ++i) {
-      const Matrix one = responses[i].at(t);
-      if (one.size() > 0) largest[i] = std::max(largest[i], one.cwiseAbs().maxCoeff());
-      all = beside(all, one);
+    Matrix all(observations_->noise().std.size(), columns);
+    Index column = 0;
+    for (std::size_t i = 0; i < responses.size(); column += responses[i++].columns) {
+      auto mine = all.middleCols(column, responses[i].columns);
+      mine = responses[i].at(t);
+      if (mine.size() > 0) largest[i] = std::max(largest[i], mine.cwiseAbs().maxCoeff());
     }
     return all;
   };
@@ -89,6 +92,9 @@ void Timeline::for_each_panel(std::span<const Response> responses,
     return true;
   };
 
+  // A width that was too much for a polynomial is not tried again until the time has doubled.
+  double rough_from = 0;
+  double rough_width = 0;
   std::vector<std::pair<Index, Index>> pending = {{0, std::ssize(times)}};
   while (!pending.empty()) {
     const auto [first, end] = pending.back();
@@ -101,7 +107,7 @@ void Timeline::for_each_panel(std::span<const Response> responses,
     }
     const double from = times[first];
     const double to = times[end - 1];
-    if (to <= 2 * from) {
+    if (to <= 2 * from && (from >= 2 * rough_from || to - from < 0.7 * rough_width)) {
       Panel panel{first, end, Eigen::ArrayXd(node_count)};
       for (Index node = 0; node < node_count; ++node) {
         panel.nodes[node] = std::lerp(from, to, (1 - std::cos(node_angle(node))) / 2);
@@ -111,6 +117,8 @@ void Timeline::for_each_panel(std::span<const Response> responses,
         visit(panel);
         continue;
       }
+      rough_from = from;
+      rough_width = to - from;
     }
     const double cut = to <= 2 * from ? std::midpoint(from, to) : to / 2;
     const Index middle = std::upper_bound(times.begin(), times.end(), cut) - times.begin();
