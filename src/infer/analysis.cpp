@@ -86,10 +86,14 @@ Analysis analyse(const Problem& problem, const Settings& settings, Route route, 
                                  settings.rank, settings.tolerance);
   // With time stepping the pencil has been solved on shells already.
   if (settings.matrix_free_pencil && route != Route::ts && reduction.rank > 0) {
+    const Index rank = reduction.rank;
+    Vector values = reduction.balancing.hankel.values;
     reduction = truncate(comm, solution, timeline, method,
-                         balance_matrix_free(problem, solution.projection,
-                                             reduction.balancing.observability, reduction.rank),
-                         reduction.rank, settings.tolerance);
+                         balance_matrix_free(problem, solution.projection, reduction.balancing.observability, rank),
+                         rank, settings.tolerance);
+    // The eigensolver stops at the rank, and the tail sum needs the values beyond it.
+    values.head(reduction.rank) = reduction.balancing.hankel.values.head(reduction.rank);
+    reduction.balancing.hankel.values = values;
   }
   return {route, std::move(solution), std::move(reduction)};
 }

@@ -112,7 +112,7 @@ TEST(Balancing, ShellPencilMatchesTheFactoredOne) {
   const HeatModel model = small_plate(16);
   const PowerPrior prior(model.diffusion, 10, 2);
   const Observations plan = observe(model.system, power_factor(model.diffusion, 10, 2),
-                                    Readings::plan(uneven_times(10, 0.05, 1), 3), {Vector::Constant(3, 0.01)});
+                                    Readings::plan(uneven_times(80, 0.01, 2), 3), {Vector::Constant(3, 0.01)});
   const Problem problem{model.system, prior, plan};
   const auto expect_same = [&](const Settings& shell, double tolerance) {
     const Analysis one = analyse(problem, shell);
@@ -132,7 +132,7 @@ TEST(Balancing, AnUnstableSystemGoesToTlbtAndBth) {
   const System system = make_system(a, random_matrix(2, 30, 1));
   const Matrix factor = random_matrix(30, 30, 3);
   const FactorPrior prior(world(), my_rows(factor));
-  const Observations log = observe(system, factor, Readings::plan(uneven_times(8, 0.1, 2), 2), {Vector::Ones(2)});
+  const Observations log = observe(system, factor, Readings::plan(uneven_times(120, 0, 2), 2), {Vector::Ones(2)});
   const Problem problem{system, prior, log};
   for (const Route route : {Route::dense, Route::krylov}) {
     for (const Method method : {Method::btq, Method::pdbt}) {

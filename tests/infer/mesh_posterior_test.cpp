@@ -51,7 +51,8 @@ TEST(MeshPosterior, InThreeDimensionsMatchesTheDenseOne) {
 }
 
 TEST(MeshPosterior, IsTheSameByEveryPropagatorAndMethod) {
-  const MeshCase plate(small_plate(14), uneven_times(12, 0.05, 1), 0.01);
+  // bth reaches the exact posterior only if the readings follow every mode that they see.
+  const MeshCase plate(small_plate(14), uneven_times(80, 0.01, 2), 0.01);
   for (const Route route : {Route::dense, Route::krylov, Route::modal, Route::ts}) plate.expect({.propagator = route});
   for (const Method method : {Method::olru, Method::btq, Method::bth, Method::tlbt, Method::pdbt}) {
     plate.expect({.method = method, .propagator = Route::krylov});
