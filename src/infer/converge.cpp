@@ -145,7 +145,7 @@ Solution converge(const Problem& problem, Propagator& propagator, const Goal& go
     if (!projection) break;
     // A projection of a nonsymmetric system can be unstable by accident, and then says nothing.
     if (any_rank(problem.comm(),
-                 projection->dynamics && projection->dynamics->explodes_by(last_time))) {
+                 projection->is_exact_in_time() && projection->dynamics->explodes_by(last_time))) {
       if (++explosions < most_explosions && !projection->converged && !problem.system.symmetric)
         continue;
       throw ComputeError("the state grows beyond the range of double precision within the record");

@@ -22,7 +22,7 @@ void write_projection(Hdf5Writer& file, const std::string& group,
     file.matrix(group + "/A", projection.dynamics->a);
     file.matrix(group + "/C", projection.dynamics->c);
   }
-  if (projection.steps.empty()) return;
+  if (projection.is_exact_in_time()) return;
   const Index sensors = projection.response.at(0).rows();
   Matrix outputs(sensors * std::ssize(projection.steps), projection.size());
   for (Index i = 0; i < std::ssize(projection.steps); ++i) {

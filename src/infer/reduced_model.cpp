@@ -88,7 +88,7 @@ void require_times_in_range(const ReducedModel& model, const Observations& obser
                         times.back() <= model.last_time * (1 + 1e-9)))
     return;
   // The error estimate is to be trusted a little way beyond the plan, as jitter needs.
-  if (model.projection.steps.empty() && times.front() >= 0.5 * model.first_time &&
+  if (model.projection.is_exact_in_time() && times.front() >= 0.5 * model.first_time &&
       times.back() <= 1.1 * model.last_time)
     return;
   throw InputError(

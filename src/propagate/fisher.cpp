@@ -88,7 +88,8 @@ class Fisher final : public Propagator {
       const double last = *demand_.rank <= values.size() ? values[*demand_.rank - 1] : 0;
       return std::max(floor, std::sqrt(demand_.tolerance) * last);
     }
-    return std::max(floor, 0.4 * demand_.tolerance);
+    // A reduced model feels its last directions through the dynamics too.
+    return std::max(floor, (demand_.dynamics && !demand_.rank ? 0.004 : 0.4) * demand_.tolerance);
   }
 
   // How many more directions to ask for, by the rate at which the values have been falling.
@@ -116,35 +117,32 @@ class Fisher final : public Propagator {
     return stepper.adjoint(grid, spread_readings(grid, observations, weighed));
   }
 
-  // The coordinates are the directions' and one more, for the prior mean.
+  // The coordinates are those of the eigenvectors W of the pencil within the directions found,
+  // and one more for the prior mean. The dual basis is H W / tau^2.
   Projection project(const TimeGrid& grid, History history, double unseen) {
     const System& system = problem_.system;
-    const Index count = pencil_.vectors().count();
+    const Svd signal = svd(timeline_.condense(response_of(grid, history)).factor);
+    Matrix rotation = signal.right.leftCols(count_above(signal.values, resolution * signal.values.norm()));
+    broadcast(problem_.comm(), rotation);
+    const Index count = rotation.cols();
+    for (Matrix& outputs : history) outputs = product(outputs, rotation);
     const Response directions = response_of(grid, history);
+
     const Block departure(problem_.prior_mean - system.rest);
     const bool departs = any_rank(problem_.comm(), !departure.isZero(0));
     if (departs) history = beside(std::move(history), forward(grid, departure));
     const Index size = count + (departs ? 1 : 0);
 
-    Projection result{
-        .response = response_of(grid, std::move(history)),
-        .start = Vector::Zero(size),
-        .prior_root = Matrix::Identity(size, count),
-        .lift = {count > 0 ? pencil_.vectors() : Columns(problem_.comm(), no_states()),
-                 Matrix::Identity(count, count)},
-        .steps = grid.times(),
-        .unseen = unseen};
+    Projection result{.response = response_of(grid, std::move(history)),
+                      .start = Vector::Zero(size),
+                      .prior_root = Matrix::Identity(size, count),
+                      .lift = {rotation.rows() > 0 ? pencil_.vectors() : Columns(problem_.comm(), no_states()), rotation},
+                      .steps = grid.times(),
+                      .unseen = unseen};
     if (departs) result.start[count] = 1;
-
-    // With W the directions, the dual basis is H W (W^T H W)^-1.
-    const Svd factor = svd(timeline_.condense(directions).factor);
-    const Index rank = count_above(factor.values, resolution * factor.values.norm());
-    const Matrix root =
-        factor.right.leftCols(rank) * factor.values.head(rank).cwiseInverse().asDiagonal();
     result.adjoint = [stepper = stepper_, &observations = problem_.observations, grid, directions,
-                      root](const Matrix& small) {
-      const Matrix states = product(root, product_tn(root, small.topRows(root.rows())));
-      return back(*stepper, grid, observations, directions.to(states));
+                      scale = Vector(signal.values.head(count).array().square().inverse())](const Matrix& small) {
+      return back(*stepper, grid, observations, directions.to(scale.asDiagonal() * small.topRows(scale.size())));
     };
     if (demand_.dynamics) {
       const Block trial = result.lift.combine(Matrix::Identity(count, size));

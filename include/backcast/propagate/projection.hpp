@@ -42,6 +42,9 @@ struct Projection {
 
   [[nodiscard]] Index size() const { return start.size(); }
 
+  /// Whether the response is that of the dynamics, exact in time.
+  [[nodiscard]] bool is_exact_in_time() const { return steps.empty(); }
+
   /// For each reading, how far the state z takes it from its value at rest.
   [[nodiscard]] Vector predict(const Observations& observations, const Vector& z) const;
 };
