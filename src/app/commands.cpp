@@ -11,7 +11,6 @@
 namespace backcast {
 namespace {
 
-// To land a command, put its function in place of nullptr.
 constexpr Command table[] = {
     {"infer", applies::infer, run_infer,
      "Infer the initial state and its uncertainty from later readings",

@@ -1,8 +1,8 @@
 #include "backcast/infer/design.hpp"
 
-#include "backcast/report/plot.hpp"
 #include "backcast/storage/table_writer.hpp"
 #include "case.hpp"
+#include "pages.hpp"
 
 namespace backcast {
 namespace {
@@ -43,33 +43,17 @@ void write_sensors(Run& run, const Model& model, const std::vector<Placement>& c
 
 void describe(Run& run, const std::vector<std::string>& names, const std::vector<Placement>& chosen,
               double gain_of_all) {
-  std::vector<double> gains;
-  std::vector<std::vector<std::string>> rows;
   double total = 0;
-  for (const auto& [i, gain] : chosen) {
-    total += gains.emplace_back(gain);
-    rows.push_back({names[i], fmt::format("{:.4g}", gain), fmt::format("{:.4g}", total)});
-  }
+  for (const auto& [i, gain] : chosen) total += gain;
   run.summary["candidates"] = names.size();
   run.summary["information_gain"] = total;
   run.summary["information_gain_of_all"] = gain_of_all;
-  const std::string conclusion = fmt::format(
+  run.say(
       "Chose {} of {} candidates, with an expected information gain of {:.4g} nats; all of them "
       "together would give {:.4g}.",
       chosen.size(), names.size(), total, gain_of_all);
-  run.say("{}", conclusion);
-  if (rows.size() <= sensors_on_console) {
-    for (const auto& row : rows) run.say("  {}: +{}", row[0], row[1]);
-  }
-  run.page.conclude(conclusion);
-  run.page.section("The sensors",
-                   "In the order of their choice. Each adds the most to those before it.");
-  run.page.figures(
-      {figure(Plot{"Gain per added sensor",
-                   {.label = "sensor", .whole = true},
-                   {"nats"},
-                   {{.x = counting(gains.size()), .y = gains, .style = Style::dots}}})});
-  run.page.table({"sensor", "gain", "total"}, rows);
+  if (chosen.size() > sensors_on_console) return;
+  for (const auto& [i, gain] : chosen) run.say("  {}: +{:.4g}", names[i], gain);
 }
 
 }  // namespace
@@ -89,6 +73,7 @@ void run_design(Run& run) {
   run.summary["error_estimates"] = {{"spectrum", design.spectrum_error}};
   write_sensors(run, given.model, design.chosen);
   describe(run, given.model.system.sensor_names, design.chosen, design.gain_of_all);
+  show_design(run, given.model.system.sensor_names, given.model.sensors.sites, design.chosen);
 }
 
 }  // namespace backcast

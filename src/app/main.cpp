@@ -30,7 +30,6 @@ void run_program(const std::vector<std::string>& words) {
   {
     const QuietErrors quiet;
     Run run(MPI_COMM_WORLD, command, arguments);
-    if (command.action == nullptr) throw InputError("{} has not landed yet", command.name);
     command.action(run);
     run.finish();
   }

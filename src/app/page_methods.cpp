@@ -1,3 +1,4 @@
+#include "backcast/infer/design.hpp"
 #include "backcast/petsc/ledger.hpp"
 #include "case.hpp"
 #include "pages.hpp"
@@ -134,6 +135,35 @@ void show_comparison(Run& run, const Comparison& comparison) {
            {.logarithmic = true},
            {by_rank("\u03b4, of the Gramian", relative(comparison.delta), Style::rings, 1),
             by_rank("\u03c4, of the readings", relative(comparison.tau), Style::dots, 0)}})});
+}
+
+void show_design(Run& run, const std::vector<std::string>& names, std::span<const Site> sites,
+                 std::span<const Placement> chosen) {
+  Series gains{.x = counting(chosen.size()), .style = Style::dots};
+  std::vector<std::vector<std::string>> rows;
+  double total = 0;
+  for (const auto& [i, gain] : chosen) {
+    total += gains.y.emplace_back(gain);
+    rows.push_back({names[i], fmt::format("{:.4g}", gain), fmt::format("{:.4g}", total)});
+  }
+  std::vector<std::string> figures{
+      figure(Plot{"Gain per added sensor", {.label = "sensor", .whole = true}, {"nats"}, {gains}})};
+
+  if (!sites.empty()) {
+    Series all{.name = "candidates", .style = Style::dots, .colour = Series::grey};
+    Series picked{.name = "chosen", .style = Style::rings, .colour = 1};
+    const auto add = [](Series& series, const std::vector<double>& position) {
+      if (position.empty()) return;
+      series.x.push_back(position[0]);
+      series.y.push_back(position.size() > 1 ? position[1] : 0);
+    };
+    for (const Site& site : sites) add(all, site.position);
+    for (const auto& [i, gain] : chosen) add(picked, sites[i].position);
+    figures.push_back(figure(Plot{"Positions", {"x"}, {"y"}, {all, picked}}));
+  }
+  run.page.section("The sensors", "In the order of their choice. Each adds the most to those before it.");
+  run.page.figures(figures);
+  run.page.table({"sensor", "gain", "total"}, rows);
 }
 
 }  // namespace backcast

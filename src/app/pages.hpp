@@ -14,6 +14,7 @@ namespace backcast {
 
 struct Case;
 struct Consistency;
+struct Placement;
 
 // page_states.cpp
 
@@ -51,6 +52,9 @@ void show_spectrum(Run& run, const Analysis& analysis);
 void show_reduction(Run& run, const Case& given, const Analysis& analysis);
 
 void show_comparison(Run& run, const Comparison& comparison);
+
+/// The sites are those of the candidates, if they have any.
+void show_design(Run& run, const std::vector<std::string>& names, std::span<const Site> sites, std::span<const Placement> chosen);
 
 // page_modes.cpp
 

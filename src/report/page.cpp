@@ -109,8 +109,8 @@ std::string Page::html() const {
 <h1>{0}</h1>
 <p class='conclusion'>{2}</p>
 <p>{3}</p>
-{4}<div class='row'>{5}</div>
-{6}</body>
+<div class='row'>{5}</div>
+{4}{6}</body>
 </html>
 )",
                      escape_html(title_), style_sheet, conclusion_, details_, warnings_, facts_,

@@ -97,10 +97,18 @@ void Slicer::lay_out(const Block& points) {
     const double share = std::max(0.25, size[axis] / size.maxCoeff());
     return std::lround(share * static_cast<double>(longest_side(dimension_)));
   };
+  // Near the nodes' mean, which the bulk of the body draws to itself.
+  const auto middle = [&](int axis) {
+    if (axis >= dimension_) return 0.0;
+    const double mean = sum_over(comm_, points.col(axis).sum()) /
+                        sum_over(comm_, static_cast<double>(points.rows()));
+    const double step = size[axis] / 20;
+    return low[axis] + step * std::clamp(std::round((mean - low[axis]) / step), 1.0, 19.0);
+  };
   for (const auto& [across, up] : {std::pair{0, 1}, {0, 2}, {1, 2}}) {
     Slice slice{across, up, low, high, Matrix::Constant(pixels(across), pixels(up), -HUGE_VAL)};
     const int normal = 3 - across - up;
-    slice.low[normal] = slice.high[normal] = (low[normal] + high[normal]) / 2;
+    slice.low[normal] = slice.high[normal] = middle(normal);
     blank_.push_back(std::move(slice));
     if (dimension_ < 3) break;
   }

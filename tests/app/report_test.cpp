@@ -38,7 +38,8 @@ TEST(Report, EveryCommandShowsItsResults) {
       {"infer -samples 1" + plate, {"Standard deviation", "<title>s16</title>", "Draw 1", "p8"}},
       {"reduce -options_file runs/cube/case.yaml -box 3,3,3", {"The spectrum", "z = 0.5"}},
       {"compare -rank 4 -times 0.01:0.01:0.1" + rod, {"Bayes risk", "tlbt"}},
-      {"modes -box 6,6 -modes 3", {"Mode 3", "<image"}},
+      {"design -box 20 -candidates rod.csv -count 1 -times 0.01:0.01:0.1 -noise_std 0.1 -prior_scale 3", {"Chose 1 of 2", "Positions"}},
+{"modes -box 6,6 -modes 3", {"Mode 3", "<image"}},
       {"consistency -samples 10" + field, {"noise scale b", "bound"}}};
   for (std::size_t i = 0; i < cases.size(); ++i) {
     const Outcome run = box.run(cases[i].first, {.out = fmt::format("out{}", i)});
