@@ -122,7 +122,8 @@ TEST(Gmsh, SurvivesTruncationAndDamage) {
   const Scratch scratch;
   const std::filesystem::path path = scratch / fmt::format("{}.msh", rank_of(world()));
   const auto accepts = [&](const std::string& content) {
-    std::ofstream(path, std::ios::binary) << content;
+    remove(path);  // overwriting would wait for the disk
+ std::ofstream(path, std::ios::binary) << content;
     try {
       const Space space = free_space(read_gmsh(PETSC_COMM_SELF, path), 2);
       EXPECT_GT(volume_of(space.mesh()), 0);
