@@ -143,7 +143,7 @@ FieldSpread FieldPosterior::spread(double level, double tolerance) const {
   Vector fourth = before;
   for (Index first = 0; first < count; first += block_width) {
     const Index width = std::min(block_width, count - first);
-    Block parts = basis_.vectors().range({first, width});
+    Block parts = basis_.vectors().middle(first, width);
     before += parts.cwiseAbs2() * prior_variances.segment(first, width);
     parts.array().rowwise() *= stds.segment(first, width).transpose();
     second += parts.rowwise().squaredNorm();

@@ -53,18 +53,6 @@ Columns Columns::tail(std::size_t blocks) const {
   return result;
 }
 
-Block Columns::range(Share columns) const {
-  Block result(local_rows_, columns.count);
-  Index first = -columns.first;  // of each block, in the result
-  for (const auto& mine : blocks_) {
-    const Index from = std::max<Index>(first, 0);
-    const Index count = std::min<Index>(first + mine->cols(), columns.count) - from;
-    if (count > 0) result.middleCols(from, count) = mine->middleCols(from - first, count);
-    first += mine->cols();
-  }
-  return result;
-}
-
 Matrix Columns::inner(const BlockView& block) const {
   Matrix result = Matrix::Zero(count_, block.cols());
   for (Index row = 0; row < local_rows_; row += cached_rows) {

@@ -20,7 +20,8 @@ void save_eigenbasis(const std::filesystem::path& file, const Eigenbasis& basis,
   writer.rows("points", space.nodal_mesh().points);
   for (Index first = 0; first < basis.count(); first += modes_at_a_time) {
     const Share range{first, std::min(modes_at_a_time, basis.count() - first)};
-    writer.columns("vectors", space.to_nodes(basis.vectors().range(range)), first, basis.count());
+    writer.columns("vectors", space.to_nodes(basis.vectors().middle(first, range.count)), first,
+                   basis.count());
   }
   writer.close();
 }

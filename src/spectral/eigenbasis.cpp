@@ -161,7 +161,7 @@ void Eigenbasis::add_by_slepc(Index wanted) {
   Eigenpairs found{Vector(0), Block(coordinates_.rows(), 0)};
   for (int attempt = 0; attempt < most_attempts; ++attempt) {
     Block known(coordinates_.rows(), count() + found.values.size());
-    known << vectors_.range({0, count()}), found.vectors;
+    known << vectors_.middle(0, count()), found.vectors;
     const Index asked =
         std::min(unknowns_ - known.cols(), (attempt == 0 ? wanted : 0) + 2 * spare_modes);
     const Eigenpairs more = solve_by_slepc(pencil(), k_, m_, shift, known, asked);

@@ -51,8 +51,11 @@ TEST(Modes, ConvergeToTheZerosOfBesselFunctionsOnTheDisc) {
 }
 
 TEST(Modes, ReachTheLowestEigenvalueOfTheLShape) {
-  EXPECT_NEAR(eigenvalue(Sandbox(), "-mesh runs/lshape/lshape.msh -degree 2 -refine 4", 1),
-              9.6397238, 1e-7);
+  const Sandbox box;
+  if (box.shell("gmsh -version").status != 0) GTEST_SKIP() << "needs gmsh";
+  ASSERT_TRUE(succeeded(
+      box.shell("gmsh -2 -setnumber smallest 1e-5 -o graded.msh runs/lshape/lshape.geo")));
+  EXPECT_NEAR(eigenvalue(box, "-mesh graded.msh -degree 2 -refine 4", 1), 9.6397238, 1e-7);
 }
 
 TEST(Field, TheResultsAreTheSameOnAnyRanksAndFromASavedBasis) {

@@ -30,11 +30,15 @@ struct Case {
     const double kink = y * std::exp(law.damping);
     if (from < kink && kink < to) return integral(from, kink, weight) + integral(kink, to, weight);
     const double least = functional(ModePosterior(law, y).map());
+    constexpr int pieces = 32;  // shorter towards the ends, where the density may fall steeply
+    const auto edge = [&](int i) {
+      return std::lerp(from, to, std::pow(std::sin(std::numbers::pi * i / (2 * pieces)), 2));
+    };
     double sum = 0;
-    for (int i = 0; i < 20; ++i) {
+    for (int i = 0; i < pieces; ++i) {
       sum += boost::math::quadrature::gauss<double, 20>::integrate(
-          [&](double u) { return weight(u) * std::exp(least - functional(u)); },
-          std::lerp(from, to, i / 20.0), std::lerp(from, to, (i + 1) / 20.0));
+          [&](double u) { return weight(u) * std::exp(least - functional(u)); }, edge(i),
+          edge(i + 1));
     }
     return sum;
   }

@@ -40,13 +40,13 @@ Vector grid_spectrum(int cells, int dimension, bool insulated = false) {
 }
 
 Matrix at_nodes(const HeatModel& model, const Eigenbasis& basis, Index count) {
-  return gather(world(), model.space->to_nodes(basis.vectors().range({0, count})));
+  return gather(world(), model.space->to_nodes(basis.vectors().middle(0, count)));
 }
 
 void expect_complete(const Eigenbasis& basis, const Vector& exact) {
   const Index count = basis.count();
   EXPECT_LT(relative_error(basis.values(), exact.head(count)), 1e-10);
-  EXPECT_LT(relative_error(basis.coefficients(basis.vectors().range({0, count})),
+  EXPECT_LT(relative_error(basis.coefficients(basis.vectors().middle(0, count)),
                            Matrix::Identity(count, count)),
             1e-8);
   if (count == exact.size()) return;

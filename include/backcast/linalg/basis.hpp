@@ -31,9 +31,6 @@ class Columns {
   /// The last few blocks alone.
   [[nodiscard]] Columns tail(std::size_t blocks) const;
 
-  /// A copy of some of the columns.
-  [[nodiscard]] Block range(Share columns) const;
-
   /// V^T block. Collective.
   [[nodiscard]] Matrix inner(const BlockView& block) const;
 
