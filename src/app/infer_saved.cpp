@@ -60,6 +60,15 @@ bool describes_the_case(std::string_view name) {
   return find_option(name) != nullptr && std::ranges::find(of_one_run, name) == of_one_run.end();
 }
 
+// The value that reduce had becomes the default. The library writes a model without a case.
+void inherit(Options& options, const Hdf5Reader& file, const std::string& name) {
+  if (options.has(name) || !file.has("case/options")) return;
+  const std::vector<std::string> settings = file.strings("case/options");
+  for (std::size_t i = 0; i + 1 < settings.size(); i += 2) {
+    if (settings[i] == name) options.supply(name, settings[i + 1]);
+  }
+}
+
 }  // namespace
 
 void infer_from_saved_model(Run& run) {
@@ -67,8 +76,10 @@ void infer_from_saved_model(Run& run) {
   const ReadingOptions readings(run.options, ReadingOptions::Need::data);
   const std::vector<std::string> folders = folders_for(run.options, readings.logs);
   const bool variance = run.options.choice("-variance") != "none";
+  const Hdf5Reader file(run.comm, path);
+  inherit(run.options, file, "-noise_type");
   Likelihood likelihood(run.options, 0);
-  const bool on_mesh = Hdf5Reader(run.comm, path).has("mesh/points");
+  const bool on_mesh = file.has("mesh/points");
   const StateFiles files(run.options, on_mesh);
   run.start(
       {"spectrum.csv", "probes.csv", "residuals.csv", "suspects.csv", files.name("posterior")});

@@ -65,7 +65,7 @@ constexpr OptionSpec whole_field[] = {
 };
 
 constexpr OptionSpec noise[] = {
-    {"-noise_type", "gaussian|laplace", "The distribution of the noise", from_field, "gaussian"},
+    {"-noise_type", "gaussian|laplace", "The distribution of the noise", from_field | reduce, "gaussian"},
     {"-noise_std", "S[,S...]", "A log's noise: one standard deviation, or one for each sensor", from_log},
     {"-noise_covariance", "FILE", "A log's noise, correlated between the sensors", from_log},
     {"-fit", "", "gaussian: find the log's noise level and prior scale of greatest evidence", infer, "false"},

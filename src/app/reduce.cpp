@@ -43,6 +43,7 @@ void run_reduce(Run& run) {
   const CaseOptions description(
       run.options, timeless ? ReadingOptions::Need::nothing : ReadingOptions::Need::times, false);
   const bool variance = run.options.choice("-variance") != "none";
+  (void)run.options.choice("-noise_type");  // stored with the case, as the default for its logs
   run.start({"spectrum.csv", "model.h5", "reduced.mat"});
 
   const Case given = description.build(run.comm, settings.propagator);

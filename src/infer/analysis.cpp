@@ -19,7 +19,8 @@ Route cheapest_route(const Problem& problem, const Demand& demand) {
   const auto sensors = static_cast<double>(problem.system.sensors.count());
   const double modes = modes_needed(problem, demand);
   const double vectors = std::min(14 * sensors, modes + 5 * sensors);
-  return 3 * (modes + 20) < vectors ? Route::modal : Route::krylov;
+  // Blocks of over a third of the modes overshoot them, and the dense algebra is cubic.
+  return 3 * (modes + 20) < vectors || modes < 3 * sensors ? Route::modal : Route::krylov;
 }
 
 }  // namespace
