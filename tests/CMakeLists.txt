@@ -27,7 +27,7 @@ function(backcast_test_executable folder)
 endfunction()
 
 # Each layer's tests run whole on 1, 2 and 3 ranks.
-foreach(layer petsc storage linalg fem spectral model propagate reduce infer report)
+foreach(layer petsc storage linalg fem spectral model propagate reduce infer report api)
   if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${layer})
     backcast_test_executable(${layer})
     foreach(ranks 1 2 3)
@@ -64,5 +64,5 @@ foreach(shard RANGE 3)
 endforeach()
 
 add_test(NAME install COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install/check.sh ${PROJECT_BINARY_DIR}
-                              ${MPI_CXX_COMPILER})
+                              ${MPI_CXX_COMPILER} ${MPIEXEC_EXECUTABLE})
 set_tests_properties(install PROPERTIES ENVIRONMENT "${test_environment}" TIMEOUT 900)

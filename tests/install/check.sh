@@ -1,8 +1,7 @@
 #!/usr/bin/env bash
 # Installs a build, moves the installed tree, and uses it as a user and as another project would.
-# Usage: check.sh BUILD_DIR MPICXX
+# Usage: check.sh BUILD_DIR MPICXX MPIEXEC
 set -euo pipefail
-here=$(cd "$(dirname "$0")" && pwd)
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cd "$work"
@@ -12,13 +11,14 @@ mv first prefix
 ldd prefix/bin/backcast | grep "libbackcast.*$work/prefix"
 prefix/bin/backcast infer -options_file prefix/share/backcast/runs/plate/case.yaml
 
-cmake -S "$here" -B by-cmake -DCMAKE_PREFIX_PATH="$work/prefix"
+example=$work/prefix/share/backcast/runs/library
+cmake -S "$example" -B by-cmake -DCMAKE_PREFIX_PATH="$work/prefix"
 cmake --build by-cmake
-by-cmake/consumer
+by-cmake/rod
 
 PKG_CONFIG_PATH=$(dirname "$(find "$work/prefix" -name backcast.pc)"):${PKG_CONFIG_PATH:-}
 export PKG_CONFIG_PATH
 read -ra flags < <(pkg-config --cflags --libs backcast)
-"$2" -std=c++20 "$here/consumer.cpp" -o by-pkg-config "${flags[@]}" \
+"$2" -std=c++20 "$example/rod.cpp" -o by-pkg-config "${flags[@]}" \
   -Wl,-rpath,"$(pkg-config --variable=libdir backcast)"
-./by-pkg-config
+"$3" -n 2 ./by-pkg-config
