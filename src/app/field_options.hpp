@@ -1,10 +1,6 @@
 #pragma once
 
 #include "backcast/infer/field_model.hpp"
-<<<<<<< HEAD
-=======
-#include "backcast/report/plot.hpp"
->>>>>>> 4038775 (Share the report's figures with the field commands, and ease the L-shape's mesh)
 #include "model_options.hpp"
 
 // What the commands that work mode by mode have in common.
@@ -47,9 +43,4 @@ class ModalOptions {
   bool save_;
 };
 
-<<<<<<< HEAD
-=======
-inline std::vector<double> to_list(const Vector& values) { return {values.begin(), values.end()}; }
-
->>>>>>> 4038775 (Share the report's figures with the field commands, and ease the L-shape's mesh)
 }  // namespace backcast

@@ -33,7 +33,7 @@ void run_modes(Run& run) {
   std::vector<NodalField> fields;
   for (Index first = 0; first < count; first += block_width) {
     const Matrix some =
-        space.to_nodes(basis.vectors().middle(first, std::min(block_width, count - first)));
+        space.to_nodes(basis.vectors().range({first, std::min(block_width, count - first)}));
     for (const auto mode : some.colwise())
       fields.push_back({fmt::format("mode_{}", fields.size() + 1), mode});
   }
@@ -43,17 +43,7 @@ void run_modes(Run& run) {
   run.say("{} modes of {} unknowns, with eigenvalues from {:.8g} to {:.8g}.", count,
           basis.unknowns(), values[0], values[count - 1]);
   if (basis.certified()) run.say("Inertia proves that none is missing.");
-<<<<<<< HEAD
   show_modes(run, mesh, fields, values);
-=======
-  show_states(run, "The first modes", "", mesh, {},
-              std::span(fields).first(std::min<Index>(count, 6)));
-  run.page.section("Eigenvalues");
-  run.page.figures({figure(
-      Plot{.x = {.label = "mode", .whole = true},
-           .y = {"eigenvalue"},
-           .series = {{.x = counting(count), .y = to_list(values), .style = Style::dots}}})});
->>>>>>> 4038775 (Share the report's figures with the field commands, and ease the L-shape's mesh)
 }
 
 }  // namespace backcast

@@ -67,12 +67,7 @@ void run_simulate_field(Run& run) {
   write_truth_at(run, model.probe_sites, model.probes, truth);
   run.say("field.csv holds the field at time {:g}, with noise, at {} nodes.", parameters.time,
           model.heat.space->total_nodes());
-<<<<<<< HEAD
   show_states(run, "The initial state, and the field that is seen", "", mesh, {}, fields);
-=======
-  show_states(run, "The initial state and what is seen of it", "", mesh,
-              markers_of({}, model.probe_sites.sites), fields);
->>>>>>> 4038775 (Share the report's figures with the field commands, and ease the L-shape's mesh)
 }
 
 }  // namespace backcast
