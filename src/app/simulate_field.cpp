@@ -67,7 +67,8 @@ void run_simulate_field(Run& run) {
   write_truth_at(run, model.probe_sites, model.probes, truth);
   run.say("field.csv holds the field at time {:g}, with noise, at {} nodes.", parameters.time,
           model.heat.space->total_nodes());
-  show_states(run, "The initial state, and the field that is seen", "", mesh, {}, fields);
+  show_states(run, "The initial state, and the field that is seen", "", mesh,
+              markers_of({}, model.probe_sites.sites), fields);
 }
 
 }  // namespace backcast
