@@ -40,6 +40,8 @@ target_precompile_headers(backcast_program PRIVATE ${common_headers})
 include(cmake/Install.cmake)
 
 if(BACKCAST_TESTS)
+  add_executable(library_benchmark runs/benchmark/library.cpp)
+  target_link_libraries(library_benchmark PRIVATE backcast)
   enable_testing()
   add_subdirectory(tests)
 endif()

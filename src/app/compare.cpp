@@ -45,7 +45,7 @@ void run_compare(Run& run) {
   write_comparison(run, comparison);
   show_comparison(run, comparison);
 
-  run.summary["unknowns"] = global_rows(given.model.system.a);
+  run.count_unknowns(given.model.system.a);
   run.summary["rank"] = rank;
   run.summary["propagator"] = name_of(comparison.propagator);
   run.summary["error_estimates"] = {{"mean", comparison.errors.mean},

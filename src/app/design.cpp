@@ -67,7 +67,7 @@ void run_design(Run& run) {
 
   const Case given = description.build(run.comm, settings.propagator);
   const Design design = place_sensors(given.problem(), settings, count);
-  run.summary["unknowns"] = global_rows(given.model.system.a);
+  run.count_unknowns(given.model.system.a);
   run.summary["rank"] = design.rank;
   run.summary["propagator"] = name_of(design.propagator);
   run.summary["error_estimates"] = {{"spectrum", design.spectrum_error}};

@@ -1,5 +1,6 @@
 #include "analysis_output.hpp"
 #include "answer.hpp"
+#include "backcast/storage/table_writer.hpp"
 #include "case.hpp"
 #include "forecast.hpp"
 #include "infer_saved.hpp"
@@ -18,7 +19,20 @@ struct Extent {
   Random random;
 };
 
-Outlets outlets_of(const Model& model, const Problem& problem, const Solution& solution,
+// A row for each probe, and a column for each draw.
+void write_probe_samples(Run& run, const std::vector<std::string>& names, const Matrix& values) {
+  std::vector<std::string> header{"name"};
+  for (Index j = 1; j <= values.cols(); ++j) header.push_back(fmt::format("sample_{}", j));
+  write_table(run.comm, run.output().stage("probe_samples.csv"), header, [&](TableWriter& table) {
+    for (Index i = 0; i < values.rows(); ++i) {
+      table.cell(names[i]);
+      for (const double value : values.row(i)) table.cell(value);
+      table.end_row();
+    }
+  });
+}
+
+Outlets outlets_of(Run& run, const Model& model, const Problem& problem, const Solution& solution,
                    const Extent& extent, const Settings& settings) {
   const Projection& projection = solution.projection;
   Outlets outlets{
@@ -54,15 +68,21 @@ Outlets outlets_of(const Model& model, const Problem& problem, const Solution& s
       const Sampler sampler(problem, projection, estimate.update);
       const Matrix departures =
           estimate.robust ? estimate.robust->departures(extent.samples) : Matrix();
+      Matrix at_probes(model.probes.count(), extent.samples);
       for (Index first = 0; first < extent.samples; first += block_width) {
         const Share draws{first, std::min(block_width, extent.samples - first)};
-        const Block some = model.state_rows(
+        const Block states =
             estimate.robust
                 ? sampler.complete(extent.random, draws, departures.middleCols(first, draws.count))
-                : sampler.draw(extent.random, draws));
+                : sampler.draw(extent.random, draws);
+        const Block some = model.state_rows(states);
         for (Index j = 0; j < some.cols(); ++j)
           fields.push_back({fmt::format("sample_{}", first + j + 1), some.col(j)});
+        if (at_probes.rows() == 0) continue;
+        at_probes.middleCols(first, draws.count) =
+            model.probes.apply(run.comm, states).colwise() + model.probes.offset;
       }
+      if (at_probes.rows() > 0) write_probe_samples(run, model.probe_sites.names(), at_probes);
     };
   }
   return outlets;
@@ -82,10 +102,10 @@ void infer_from_log(Run& run) {
   const Problem problem = given.problem();
   const Analysis analysis =
       analyse(observed_by(problem, likelihood.to_analyse(given.observations)), settings);
-  run.summary["unknowns"] = global_rows(problem.system.a);
+  run.count_unknowns(problem.system.a);
   run.say("Inferred {} unknowns from {} readings of {} sensors.", global_rows(problem.system.a),
           given.observations.readings().count(), problem.system.sensors.count());
-  Outlets outlets = outlets_of(given.model, problem, analysis.solution, extent, settings);
+  Outlets outlets = outlets_of(run, given.model, problem, analysis.solution, extent, settings);
   if (!later.empty()) {
     outlets.forecast = [&](const Outlets& initial, const Update& update) {
       write_forecast(run, files, given.model, initial, problem, analysis.solution.projection,

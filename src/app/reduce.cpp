@@ -49,7 +49,7 @@ void run_reduce(Run& run) {
   const Case given = description.build(run.comm, settings.propagator);
   const Problem problem = given.problem();
   const Analysis analysis = analyse_for_reuse(problem, settings);
-  run.summary["unknowns"] = global_rows(problem.system.a);
+  run.count_unknowns(problem.system.a);
   run.say("Reduced {} unknowns seen by {} sensors.", global_rows(problem.system.a),
           problem.system.sensors.count());
   describe_analysis(run, run.summary, "", analysis, settings);

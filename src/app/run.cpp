@@ -70,6 +70,14 @@ void Run::start(std::vector<std::string> results) {
   output_->expect(results);
 }
 
+void Run::count_unknowns(Mat matrix) {
+  const Index rows = global_rows(matrix);
+  summary["unknowns"] = rows;
+  summary["row_balance"] =
+      static_cast<double>(max_over(comm, owned_rows(matrix).count) * size_of(comm)) /
+      static_cast<double>(rows);
+}
+
 void Run::finish() {
   if (const std::vector<std::string> unused = options.unused_by_petsc(); !unused.empty()) {
     note(fmt::format("No PETSc or SLEPc object of this run read {}.", fmt::join(unused, ", ")));

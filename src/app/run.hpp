@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "backcast/linalg/sparse.hpp"
 #include "backcast/report/page.hpp"
 #include "backcast/storage/output_folder.hpp"
 #include "options.hpp"
@@ -38,6 +39,10 @@ class Run {
 
   /// Available after start().
   OutputFolder& output() { return output_.value(); }
+
+  /// Enters the number of the matrix's rows in the summary, and how evenly the ranks share them.
+  /// Collective.
+  void count_unknowns(Mat matrix);
 
   /// Adds a line to the closing summary on the console and, unless it is indented, to the page.
   template <class... Args>

@@ -62,7 +62,7 @@ void simulate_log(Run& run) {
   write_log(run.comm, run.output().stage("data.csv"), log, system.sensor_names);
   write_truth(run, files, model, truth);
   show_simulated(run, system.sensor_names, log, plan.noise(), exact);
-  run.summary["unknowns"] = global_rows(system.a);
+  run.count_unknowns(system.a);
   run.summary["propagator"] = name_of(route);
   run.summary["readings"] = log.count();
   run.say("Simulated {} readings of {} sensors from {}.", log.count(), system.sensors.count(),
