@@ -33,7 +33,7 @@ void run_modes(Run& run) {
   std::vector<NodalField> fields;
   for (Index first = 0; first < count; first += block_width) {
     const Matrix some =
-        space.to_nodes(basis.vectors().middle({first, std::min(block_width, count - first)}));
+        space.to_nodes(basis.vectors().middle(first, std::min(block_width, count - first)));
     for (const auto mode : some.colwise())
       fields.push_back({fmt::format("mode_{}", fields.size() + 1), mode});
   }
