@@ -1,6 +1,7 @@
 #include "process.hpp"
 
 #include <dlfcn.h>
+#include <malloc.h>
 #include <slepcsys.h>
 #include <sys/resource.h>
 
@@ -38,6 +39,13 @@ void use_one_thread() {
   if (!any_set({"OPENBLAS_NUM_THREADS"})) call_if_loaded("openblas_set_num_threads", 1);
   if (!any_set({"MKL_NUM_THREADS"})) call_if_loaded("MKL_Set_Num_Threads", 1);
   call_if_loaded("omp_set_max_active_levels", 0);  // CHOLMOD names its own thread count
+}
+
+// Blocks of the mesh's size come and go at every step, and the system would clear each afresh.
+void reuse_freed_memory() {
+  if (any_set({"MALLOC_MMAP_MAX_", "MALLOC_TRIM_THRESHOLD_"})) return;
+  mallopt(M_MMAP_MAX, 0);
+  mallopt(M_TRIM_THRESHOLD, -1);
 }
 
 // On a workstation Open MPI spends 0.2 s looking for networks that it will not use, and as long
@@ -82,6 +90,7 @@ void without_traceback(const std::function<PetscErrorCode()>& call) {
 
 void tune_process() {
   use_one_thread();
+  reuse_freed_memory();
   start_mpi_quickly();
 }
 

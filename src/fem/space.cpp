@@ -1,5 +1,7 @@
 #include "backcast/fem/space.hpp"
 
+#include "backcast/linalg/memory.hpp"
+
 #include <algorithm>
 #include <limits>
 
@@ -94,10 +96,21 @@ std::vector<PetscInt> Space::places_of_unknowns(const Numbering& all) const {
 
 Block Space::to_nodes(const BlockView& unknowns) const {
   Block nodes(homes_.size(), unknowns.cols());
-  std::vector<double> copies(node_count(), 0);
-  for (Index j = 0; j < unknowns.cols(); ++j) {
-    for (Index i = 0; i < unknowns_.count(); ++i) copies[unknowns_.owned[i]] = unknowns(i, j);
-    nodes.col(j) = as_vector(homes_.collect(copies, MPI_SUM, 0.0));
+  prefer_huge_pages(nodes.data(), nodes.size());
+  // A strip of columns at a time, so that each cache line is visited once.
+  constexpr Index strip = 8;
+  std::vector<std::vector<double>> copies(std::min(strip, unknowns.cols()),
+                                          std::vector<double>(node_count()));
+  for (Index first = 0; first < unknowns.cols(); first += strip) {
+    const Index count = std::min(strip, unknowns.cols() - first);
+    for (Index i = 0; i < unknowns_.count(); ++i) {
+      for (Index j = 0; j < count; ++j) copies[j][unknowns_.owned[i]] = unknowns(i, first + j);
+    }
+    std::vector<std::vector<double>> at_home(count);
+    for (Index j = 0; j < count; ++j) at_home[j] = homes_.collect(copies[j], MPI_SUM, 0.0);
+    for (Index i = 0; i < nodes.rows(); ++i) {
+      for (Index j = 0; j < count; ++j) nodes(i, first + j) = at_home[j][i];
+    }
   }
   return nodes;
 }

@@ -74,8 +74,8 @@ Places places_at_nodes(const Problem& problem, const Analysis& analysis, const M
     nodes.prior_variance = spread_out(Block(state.prior_std.cwiseAbs2()));
   }
   nodes.lift = {Columns(problem.comm(), nodes.prior_mean.size()), kept.transpose()};
-  for (Index first = 0; first < kept.cols(); first += 4 * block_width) {
-    const Index count = std::min(4 * block_width, kept.cols() - first);
+  for (Index first = 0; first < kept.cols(); first += block_width) {
+    const Index count = std::min(block_width, kept.cols() - first);
     nodes.lift.columns.append(
         spread_out(analysis.solution.projection.lift.combine(kept.middleCols(first, count))));
   }

@@ -112,7 +112,7 @@ Block Basis::extend(Block candidates, bool lanczos) {
     const Index known = all.count();
     const Index width = candidates.cols();
     all.append(std::move(candidates));
-    const Matrix products = all.inner(weighted);
+    const Matrix products = all.inner(std::exchange(weighted, {}));
     const Matrix overlap = products.topRows(known);
     const Vector length = products.bottomRows(width).diagonal().cwiseAbs().cwiseSqrt();
     const Vector scale = (length.array() > 0).select(length.cwiseInverse(), 0);
@@ -130,7 +130,7 @@ Block Basis::extend(Block candidates, bool lanczos) {
                                      norms.cwiseInverse().asDiagonal() * kept.left.leftCols(rank));
     Matrix recipe = stack(-product(overlap, normalise), normalise);
     broadcast(comm, recipe);
-    candidates = all.combine(recipe);
+    candidates = std::exchange(all, {}).combine(recipe);
     weighted = metric_(candidates);
 
     const bool settled = remainder.values[0] > (pass == 0 && !lanczos ? 0.1 : single_pass);

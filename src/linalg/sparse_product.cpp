@@ -4,6 +4,7 @@
 #include "backcast/linalg/memory.hpp"
 #include "backcast/linalg/shell.hpp"
 #include "backcast/linalg/sparse.hpp"
+#include "simd.hpp"
 
 namespace backcast {
 namespace {
@@ -28,6 +29,84 @@ bool has_type(Mat matrix, MatType type) {
   return same == PETSC_TRUE;
 }
 
+enum class Task { set, add, add_transposed };
+
+struct SparseProduct {
+  Task task;
+  Index rows;
+  const PetscInt* starts;
+  const PetscInt* indices;
+  const double* values;
+  const BlockView& x;
+  Block& y;
+};
+
+/// Fetches the full-width rows that lie some way ahead of these two.
+BACKCAST_INLINE void prefetch_row(const void* source, const void* target) {
+  constexpr int ahead = 32 * block_width * sizeof(double);
+  for (const int bytes : {ahead, ahead + 64}) {
+    __builtin_prefetch(static_cast<const char*>(source) + bytes);
+    __builtin_prefetch(static_cast<const char*>(target) + bytes, 1);
+  }
+}
+
+template <int widest>
+struct SparseKernel {
+  /// One row of the matrix with the columns from `first` on, as many at a time as fit in registers.
+  template <Task task, int width>
+  BACKCAST_INLINE static void row_part(const SparseProduct& p, const double* x, Index x_stride,
+                                       double* y, Index columns, Index i, Index first) {
+    constexpr int lanes = std::min(width, widest);
+    constexpr int parts = width / lanes;
+    using Part = typename Register<lanes>::Type;
+    const PetscInt end = p.starts[i + 1];
+    for (; first + width <= columns; first += width) {
+      if constexpr (task == Task::add_transposed) {
+        const Part* const source = reinterpret_cast<const Part*>(x + i * x_stride + first);
+        for (PetscInt e = p.starts[i]; e < end; ++e) {
+          Part* const target = reinterpret_cast<Part*>(y + p.indices[e] * columns + first);
+          BACKCAST_UNROLL for (int j = 0; j < parts; ++j) target[j] += p.values[e] * source[j];
+        }
+      } else {
+        Part* const target = reinterpret_cast<Part*>(y + i * columns + first);
+        Part sum[parts] = {};
+        for (PetscInt e = p.starts[i]; e < end; ++e) {
+          const Part* const source =
+              reinterpret_cast<const Part*>(x + p.indices[e] * x_stride + first);
+          BACKCAST_UNROLL for (int j = 0; j < parts; ++j) sum[j] += p.values[e] * source[j];
+          if (width == block_width && e == end - 1) prefetch_row(source, target);
+        }
+        BACKCAST_UNROLL for (int j = 0; j < parts; ++j) target[j] =
+            task == Task::add ? target[j] + sum[j] : sum[j];
+      }
+    }
+    if constexpr (width > 1) row_part<task, width / 2>(p, x, x_stride, y, columns, i, first);
+  }
+
+  template <Task task>
+  BACKCAST_INLINE static void pass(const SparseProduct& p) {
+    const double* const x = p.x.data();
+    const Index x_stride = p.x.outerStride();
+    double* const y = p.y.data();
+    const Index columns = p.y.cols();
+    for (Index i = 0; i < p.rows; ++i) {
+      if (task != Task::set && p.starts[i] == p.starts[i + 1]) continue;
+      if (columns == 1) {
+        row_part<task, 1>(p, x, x_stride, y, 1, i, 0);
+      } else {
+        row_part<task, block_width>(p, x, x_stride, y, columns, i, 0);
+      }
+    }
+  }
+
+  BACKCAST_INLINE static void run(const SparseProduct& given) {
+    const SparseProduct p = given;
+    if (p.task == Task::set) pass<Task::set>(p);
+    if (p.task == Task::add) pass<Task::add>(p);
+    if (p.task == Task::add_transposed) pass<Task::add_transposed>(p);
+  }
+};
+
 /// The arrays of a sequential AIJ matrix, borrowed.
 class Csr {
  public:
@@ -50,47 +129,15 @@ class Csr {
     Block y(transposed ? columns_ : rows_, x.cols());
     prefer_huge_pages(y.data(), y.size());
     if (transposed) y.setZero();
-    transposed ? pass<Task::add_transposed>(x, y) : pass<Task::set>(x, y);
+    pass(transposed ? Task::add_transposed : Task::set, x, y);
     return y;
   }
 
-  void add_times(const BlockView& x, Block& y) const { pass<Task::add>(x, y); }
+  void add_times(const BlockView& x, Block& y) const { pass(Task::add, x, y); }
 
  private:
-  enum class Task { set, add, add_transposed };
-
-  template <Task task>
-  void pass(const BlockView& x, Block& y) const {
-    for (Index i = 0; i < rows_; ++i) {
-      if (task != Task::set && starts_[i] == starts_[i + 1]) continue;
-      if (x.cols() == 1) {
-        row_part<task, 1>(i, 0, x, y);
-      } else {
-        row_part<task, block_width>(i, 0, x, y);
-      }
-    }
-  }
-
-  /// One row of the matrix with the columns from `first` on, as many at a time as fit in registers.
-  template <Task task, int width>
-  EIGEN_ALWAYS_INLINE void row_part(Index i, Index first, const BlockView& x, Block& y) const {
-    using Part = Eigen::Matrix<double, 1, width>;
-    for (; first + width <= x.cols(); first += width) {
-      const auto part = [first](auto& block, Index row) {
-        return block.template block<1, width>(row, first);
-      };
-      if constexpr (task == Task::add_transposed) {
-        const Part source = part(x, i);
-        for (PetscInt e = starts_[i]; e < starts_[i + 1]; ++e)
-          part(y, indices_[e]) += values_[e] * source;
-      } else {
-        Part sum = task == Task::add ? Part(part(y, i)) : Part::Zero();
-        for (PetscInt e = starts_[i]; e < starts_[i + 1]; ++e)
-          sum += values_[e] * part(x, indices_[e]);
-        part(y, i) = sum;
-      }
-    }
-    if constexpr (width > 1) row_part<task, width / 2>(i, first, x, y);
+  void pass(Task task, const BlockView& x, Block& y) const {
+    run_vectorised<SparseKernel>(SparseProduct{task, rows_, starts_, indices_, values_, x, y});
   }
 
   Mat matrix_;

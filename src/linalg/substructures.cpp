@@ -166,12 +166,18 @@ class Substructures::Factor : public Solver {
     auto border = x.bottomRows(x.rows() - a_.interior_);
     border.setZero();
     if (count < x.cols()) x.rightCols(x.cols() - count).setZero();
-    for (Index i = 0; i < rhs.rows(); ++i) row(x, a_.node_of_row_[i]) = row(rhs, i);
+    // The rows are scattered, so each is fetched well before its turn.
+    const auto in_factor = [&](Index i) {
+      const double* const soon = &x(a_.node_of_row_[std::min(i + 32, rhs.rows() - 1)], 0);
+      for (Index j = 0; j < x.cols() && count > 1; j += 8) __builtin_prefetch(soon + j);
+      return row(x, a_.node_of_row_[i]);
+    };
+    for (Index i = 0; i < rhs.rows(); ++i) in_factor(i) = row(rhs, i);
     sweep(a_.own_, own_.data(), Direction::forward, x.data(), x.cols());
     for (const Node node : own_negative_) x.row(node) *= -1;
     if (a_.exchange_) border.leftCols(count) = solve_interface(border.leftCols(count));
     sweep(a_.own_, own_.data(), Direction::backward, x.data(), x.cols());
-    for (Index i = 0; i < rhs.rows(); ++i) row(solution, i) = row(x, a_.node_of_row_[i]);
+    for (Index i = 0; i < rhs.rows(); ++i) row(solution, i) = in_factor(i);
   }
 
   [[nodiscard]] Block solve_interface(const BlockView& border) const {

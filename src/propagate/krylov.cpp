@@ -50,12 +50,12 @@ class Krylov final : public Propagator {
  private:
   void step() {
     const Pole pole = poles_.next(targets_);
-    Block solution = pole.solver->solve_transpose(load_);
+    Block solution = pole.solver->solve_transpose(std::exchange(load_, {}));
     if (pole.is_real()) {
       load_ = galerkin_.extend(std::move(solution), symmetric_ && poles_.distinct() == 1);
       return;
     }
-    const Index width = load_.cols();
+    const Index width = solution.cols() / 2;
     load_ = galerkin_.extend(solution.leftCols(width));
     Block later = galerkin_.extend(solution.rightCols(width));
     if (later.cols() >= load_.cols()) load_ = std::move(later);
