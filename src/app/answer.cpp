@@ -11,14 +11,15 @@ namespace {
 
 constexpr std::size_t probes_on_console = 8;
 
-std::vector<NodalField> posterior_fields(const Outlets& outlets, const Estimate& estimate,
+std::vector<NodalField> posterior_fields(MPI_Comm comm, const Outlets& outlets,
+                                         const Estimate& estimate,
                                          nlohmann::ordered_json& summary) {
   const Update& update = estimate.update;
   std::vector<NodalField> fields;
   if (outlets.nodes) {
     Marginals nodes = outlets.nodes(update);
     summary["error_estimates"]["std_at_nodes"] =
-        summary["error_estimates"]["std"].get<double>() + nodes.accuracy;
+        summary["error_estimates"]["std"].get<double>() + max_over(comm, nodes.accuracy);
     fields.push_back({"mean", std::move(nodes.mean)});
     fields.push_back({"std", std::move(nodes.std)});
     fields.push_back({"prior_std", std::move(nodes.prior_std)});
@@ -32,10 +33,11 @@ std::vector<NodalField> posterior_fields(const Outlets& outlets, const Estimate&
 }
 
 void write_probes(Run& run, const std::string& folder, const Outlets& outlets,
-                  const Estimate& estimate) {
+                  const Estimate& estimate, double tolerance) {
   const std::vector<std::string>& names = outlets.probe_names;
   if (names.empty()) return;
   const Marginals probes = outlets.probes(estimate.update);
+  require_accurate(probes, tolerance);
   std::vector<std::string> header{"name", "mean", "std"};
   Vector map;
   if (estimate.robust) {
@@ -79,10 +81,10 @@ void write_answer(Run& run, nlohmann::ordered_json& summary, const std::string& 
   const Estimate estimate =
       likelihood.estimate(run.comm, analysis, observations, outlets.at_rest, settings.tolerance);
   if (estimate.robust) describe_chains(run, summary, folder, *estimate.robust);
-  const std::vector<NodalField> fields = posterior_fields(outlets, estimate, summary);
+  const std::vector<NodalField> fields = posterior_fields(run.comm, outlets, estimate, summary);
   files.write(run, folder + "posterior", outlets.mesh, fields);
   if (folder.empty()) show_posterior(run, outlets.mesh, outlets.markers, fields);
-  write_probes(run, folder, outlets, estimate);
+  write_probes(run, folder, outlets, estimate, settings.tolerance);
   if (outlets.forecast) outlets.forecast(outlets, estimate.update);
   write_residuals(run, folder, outlets, observations, estimate.residuals);
   describe_checks(run, summary, folder, estimate.checks, outlets.sensor_names);

@@ -2,6 +2,7 @@
 #include "answer.hpp"
 #include "backcast/storage/table_writer.hpp"
 #include "case.hpp"
+#include "extra_states.hpp"
 #include "forecast.hpp"
 #include "infer_saved.hpp"
 
@@ -11,7 +12,7 @@ namespace {
 struct Extent {
   explicit Extent(Options& options)
       : variance(options.choice("-variance") != "none"),
-        samples(options.has("-samples") ? options.integer("-samples", 0, 100'000) : 0),
+        samples(read_sample_count(options)),
         random{static_cast<std::uint64_t>(options.integer("-seed", 0)), Purpose::sample} {}
 
   bool variance;
@@ -100,6 +101,11 @@ void infer_from_log(Run& run) {
 
   const Case given = description.build(run.comm, settings.propagator);
   const Problem problem = given.problem();
+  // A matrix model's table is gathered before it is written, and a forecast keeps several moments.
+  const Index rows =
+      description.on_mesh() ? problem.prior_mean.size() : global_rows(problem.system.a);
+  require_room_for_states(run.comm, "-samples", extent.samples, rows);
+  require_room_for_states(run.comm, "-forecast", std::ssize(later), 3 * rows);
   const Analysis analysis =
       analyse(observed_by(problem, likelihood.to_analyse(given.observations)), settings);
   run.count_unknowns(problem.system.a);

@@ -2,6 +2,7 @@
 #include "backcast/model/site_file.hpp"
 #include "backcast/petsc/ledger.hpp"
 #include "backcast/storage/table_writer.hpp"
+#include "extra_states.hpp"
 #include "field_options.hpp"
 #include "pages.hpp"
 
@@ -150,7 +151,7 @@ void run_infer_field(Run& run) {
     throw options.invalid("-credibility", "give a probability of at most 0.9999, such as 0.95");
   std::optional<Index> modes;
   if (options.has("-modes")) modes = options.integer("-modes", 1);
-  const Index samples = options.has("-samples") ? options.integer("-samples", 0, 100'000) : 0;
+  const Index samples = read_sample_count(options);
   const auto seed = static_cast<std::uint64_t>(options.integer("-seed", 0));
   const bool with_spread = options.choice("-variance") != "none";
   std::vector<std::string> results{files.name("posterior"), "modes.csv", "spectrum.csv"};
@@ -159,6 +160,7 @@ void run_infer_field(Run& run) {
 
   ModalOptions::Model model = modal.build(run);
   const Space& space = *model.heat.space;
+  require_room_for_states(run.comm, "-samples", samples, model.heat.system.rest.size());
   const FieldModel field(model.heat, parameters);
   const FieldPosterior posterior(field, model.basis,
                                  match_nodes(space, read_field(run.comm, data_file)),

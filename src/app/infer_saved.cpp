@@ -55,8 +55,9 @@ Outlets outlets_of(const ReducedModel& model, bool variance) {
 }
 
 bool describes_the_case(std::string_view name) {
-  const std::array<std::string_view, 8> of_one_run{"-date_order", "-memory", "-out",      "-data",
-                                                   "-times",      "-start",  "-variance", "-seed"};
+  const std::array<std::string_view, 9> of_one_run{"-checkpoint", "-date_order", "-memory",
+                                                   "-out",        "-data",       "-times",
+                                                   "-start",      "-variance",   "-seed"};
   return find_option(name) != nullptr && std::ranges::find(of_one_run, name) == of_one_run.end();
 }
 

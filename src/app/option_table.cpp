@@ -109,6 +109,7 @@ constexpr OptionSpec placement[] = {
 
 constexpr OptionSpec results[] = {
     {"-out", "DIR", "The folder for the results", all, "out"},
+    {"-checkpoint", "auto|always|never", "When to save stages in -out, from which a killed run resumes; auto: in long runs", all, "auto"},
     {"-format", "vtu|xdmf", "Fields as one VTK file, or as XDMF with parallel HDF5", infer | simulate | modes, "vtu"},
     {"-probes", "FILE", "Points at which to report the posterior: name,x[,y[,z]]", infer | reduce | simulate},
     {"-forecast", "FIRST:STEP:LAST", "Later times at which to report the state; a list of times serves too", infer},

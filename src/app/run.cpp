@@ -9,6 +9,7 @@
 #include "backcast/petsc/comm.hpp"
 #include "backcast/petsc/ledger.hpp"
 #include "process.hpp"
+#include "resume.hpp"
 
 namespace backcast {
 namespace {
@@ -64,10 +65,12 @@ Run::~Run() { ledger().on_progress = nullptr; }
 void Run::start(std::vector<std::string> results) {
   const std::filesystem::path folder = options.path("-out");
   if (options.has("-memory")) options.number("-memory", Sign::positive);  // the solvers read it
+  const std::string when = options.choice("-checkpoint");
   options.refuse_unread();
   output_.emplace(comm, folder, options.inputs());
   results.insert(results.end(), {"report.html", "summary.json"});
   output_->expect(results);
+  checkpoint_ = open_checkpoint(*this, command_, when);
 }
 
 void Run::count_unknowns(Mat matrix) {
@@ -82,6 +85,8 @@ void Run::finish() {
   if (const std::vector<std::string> unused = options.unused_by_petsc(); !unused.empty()) {
     note(fmt::format("No PETSc or SLEPc object of this run read {}.", fmt::join(unused, ", ")));
   }
+  if (checkpoint_) describe_checkpoint(*this, checkpoint_->tally());
+  checkpoint_.reset();
   complete_summary();
   complete_page();
   const std::filesystem::path report = output().stage("report.html");

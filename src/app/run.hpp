@@ -14,6 +14,8 @@
 
 namespace backcast {
 
+class Checkpoint;
+
 /// What a command works with. A command reads its options, calls start(), computes, writes its
 /// results to output().stage(name), and describes them in `summary` and with say().
 class Run {
@@ -34,7 +36,8 @@ class Run {
   Page page;
 
   /// Ends the reading of options, before the heavy work: refuses any that has no effect, opens
-  /// the output folder, and refuses `results` that would overwrite an input. Collective.
+  /// the output folder and its checkpoint, and refuses `results` that would overwrite an input.
+  /// Collective.
   void start(std::vector<std::string> results = {});
 
   /// Available after start().
@@ -61,6 +64,7 @@ class Run {
 
   std::string_view command_;
   std::optional<OutputFolder> output_;
+  std::unique_ptr<Checkpoint> checkpoint_;
   std::vector<std::string> lines_;
   double started_;
   double last_progress_;

@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "backcast/petsc/error.hpp"
+#include "backcast/petsc/ledger.hpp"
 
 // The formats are those of the Gmsh reference manual's chapter "Gmsh file formats".
 namespace backcast {
@@ -105,8 +106,16 @@ class Parser {
   // Counts and the tags of nodes and elements have 8 bytes in format 4.1, and 4 before.
   std::int64_t read_size() { return modern_ ? read<std::int64_t>() : read<std::int32_t>(); }
 
+  // They need not be finite: the bounding box of an empty entity may be the largest double,
+  // rounded up.
   void skip_numbers(int count) {
-    for (int i = 0; i < count; ++i) read<double>();
+    for (int i = 0; i < count; ++i) {
+      if (binary_) {
+        read<double>();
+      } else if (word().empty()) {
+        fail_damaged("");
+      }
+    }
   }
 
   void read_format() {
@@ -160,6 +169,10 @@ class Parser {
     } else if (section_ == "$ParametricNodes") {
       fail("the nodes are parametric; save with -format msh41, or with Mesh.SaveParametric = 0");
     } else {
+      if (section_ == "$Periodic") {
+        note(fmt::format(
+            "{} pairs some boundaries as periodic; they are treated as separate walls.", name_));
+      }
       at_ =
           std::min(content_.find(fmt::format("$End{}", section_.substr(1)), at_), content_.size());
     }

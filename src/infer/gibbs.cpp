@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "backcast/linalg/block.hpp"
+#include "backcast/linalg/checkpoint.hpp"
 #include "backcast/petsc/ledger.hpp"
 #include "gibbs_chain.hpp"
 
@@ -14,6 +15,7 @@ using Array = Eigen::ArrayXd;
 constexpr double largest_r_hat = 1.01;
 constexpr double strong_signal = 0.3;  // the least length of a strong coordinate's column
 constexpr Index first_length = 100;    // of a chain, when it is first judged
+constexpr Index leg_length = 100;      // draws of each chain in one stage of a checkpoint
 constexpr Index length_unit = 10;      // a tenth of a chain is warm-up, and the rest is halved
 
 // A reading whose residual is this many times the scatter of its prediction keeps its sign.
@@ -45,6 +47,8 @@ class Ensemble {
   Ensemble(MPI_Comm comm, const GibbsTarget& target, const Matrix& rough_spread,
            const GibbsSettings& settings)
       : comm_(comm),
+        target_(target),
+        seed_(settings.seed),
         mine_(even_share(comm, gibbs_chains)),
         capacity_(std::max<Index>(1024, settings.effective_samples)),
         size_(rough_spread.rows()),
@@ -65,15 +69,10 @@ class Ensemble {
     }
     const Index known = length_;
     length_ = (sweeps / stride_ / (2 * length_unit) + 1) * 2 * length_unit;
-    together(comm_, [&] {
-      for (std::size_t i = 0; i < chains_.size(); ++i) {
-        records_[i].conservativeResize(Eigen::NoChange, length_);
-        for (Index draw = known; draw < length_; ++draw) {
-          for (Index step = 0; step < stride_; ++step) chains_[i].sweep();
-          records_[i].col(draw) << chains_[i].state(), chains_[i].score();
-        }
-      }
-    });
+    for (Matrix& record : records_) record.conservativeResize(Eigen::NoChange, length_);
+    for (Index first = known; first < length_; first += leg_length) {
+      run_leg({first, std::min(leg_length, length_ - first)});
+    }
   }
 
   // The states above their scores, for all chains after the warm-up.
@@ -87,7 +86,39 @@ class Ensemble {
   }
 
  private:
+  void run_leg(Share leg) {
+    const StageInputs inputs = [&](Digest& digest) {
+      const Matrix& forward = target_.regression.forward;
+      digest.add(fmt::format("chains {} {} {}", seed_, stride_, leg.count))
+          .add(std::span(forward.data(), forward.size()))
+          .add(Block(target_.regression.data))
+          .add(Block(target_.tilt));
+      for (const GibbsChain& chain : chains_) digest.add(Block(chain.snapshot()));
+    };
+    Block draws(mine_.count * leg.count, 2 * size_);  // a row each
+    Block ends(mine_.count, chains_.empty() ? 0 : chains_[0].snapshot().size());
+    checkpointed(comm_, inputs, {&draws, &ends}, [&] {
+      together(comm_, [&] {
+        for (Index i = 0; i < mine_.count; ++i) {
+          GibbsChain chain = chains_[i];
+          for (Index draw = 0; draw < leg.count; ++draw) {
+            for (Index step = 0; step < stride_; ++step) chain.sweep();
+            draws.row(i * leg.count + draw) << chain.state().transpose(), chain.score().transpose();
+          }
+          ends.row(i) = chain.snapshot();
+        }
+      });
+    });
+    for (Index i = 0; i < mine_.count; ++i) {
+      records_[i].middleCols(leg.first, leg.count) =
+          draws.middleRows(i * leg.count, leg.count).transpose();
+      chains_[i].restore(ends.row(i));
+    }
+  }
+
   MPI_Comm comm_;
+  const GibbsTarget& target_;
+  std::uint64_t seed_;
   Share mine_;
   Index capacity_;  // of a record, which is thinned to stay near it
   Index size_;

@@ -32,6 +32,18 @@ GibbsChain::GibbsChain(const GibbsTarget& target, Random random, Index number, V
       state_(std::move(start)),
       residual_(target.regression.data - product(target.regression.forward, state_)) {}
 
+Vector GibbsChain::snapshot() const {
+  Vector all(1 + state_.size() + residual_.size());
+  all << static_cast<double>(sweeps_), state_, residual_;
+  return all;
+}
+
+void GibbsChain::restore(const Vector& snapshot) {
+  sweeps_ = static_cast<Index>(snapshot[0]);
+  state_ = snapshot.segment(1, state_.size());
+  residual_ = snapshot.tail(snapshot.size() - 1 - state_.size());
+}
+
 Vector GibbsChain::score() const {
   return target_->tilt - state_ +
          laplace_rate * product_tn(target_->regression.forward, Vector(residual_.cwiseSign()));

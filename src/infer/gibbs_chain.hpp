@@ -27,6 +27,10 @@ class GibbsChain {
   /// The gradient of the log density at the state.
   [[nodiscard]] Vector score() const;
 
+  /// All that changes in a sweep, and the way back to it.
+  [[nodiscard]] Vector snapshot() const;
+  void restore(const Vector& snapshot);
+
  private:
   [[nodiscard]] Vector draw_inverse_stds() const;
   void draw_block(Share block, double relaxation, const Vector& inverse_stds, const Vector& white);

@@ -102,8 +102,7 @@ void require_times_in_range(const ReducedModel& model, const Observations& obser
 Marginals Places::marginals(const Update& update) const {
   Vector mean = prior_mean + lift.combine(update.mean);
   if (!prior_variance) return {std::move(mean)};
-  const Informed informed = Informed::of(lift, update);
-  return informed.with(std::move(mean), *prior_variance - informed.before);
+  return Informed::of(lift, update).within(std::move(mean), *prior_variance);
 }
 
 Analysis analyse_for_reuse(const Problem& problem, const Settings& settings) {
@@ -201,7 +200,9 @@ ProbeFilter::ProbeFilter(MPI_Comm comm, const ReducedModel& model, const Observa
   const Analysis analysis = analyse(comm, model, plan);
   const Posterior& posterior = analysis.reduction.posterior;
   const Projection& projection = model.projection;
-  std_ = model.probes.marginals(Update::of(posterior)).std;
+  const Marginals probes = model.probes.marginals(Update::of(posterior));
+  require_accurate(probes, model.settings.tolerance);
+  std_ = probes.std;
   expected_ = projection.predict(plan, Vector::Zero(posterior.mean.size())) +
               plan.per_reading(model.at_rest);
   const Vector variances = (1 + posterior.values.array().square()).inverse();

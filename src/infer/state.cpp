@@ -7,6 +7,15 @@ namespace {
 
 constexpr Index rows_at_once = 2048;
 
+// The relative error of a prior variance that comes from solves, and of its informed part.
+constexpr double variance_rounding = 1e-13;
+
+// How many times the prior's variance exceeds the posterior's, where that is most.
+double largest_cancellation(const Marginals& marginals) {
+  const Eigen::ArrayXd ratios = marginals.prior_std.array() / marginals.std.array();
+  return (ratios > 1).select(ratios.square(), 1).matrix().lpNorm<Eigen::Infinity>();
+}
+
 // With nothing outside z, the remainder's variance is a sum of squares, and nothing cancels.
 Vector remainder_within(const Span& lift, const Matrix& directions) {
   const Matrix identity = Matrix::Identity(directions.rows(), directions.rows());
@@ -71,6 +80,12 @@ Marginals Informed::with(Vector mean, const Vector& remainder) const {
   return {std::move(mean), (rest + after).cwiseSqrt(), (rest + before).cwiseSqrt()};
 }
 
+Marginals Informed::within(Vector mean, const Vector& prior_variance) const {
+  Marginals result = with(std::move(mean), prior_variance - before);
+  result.accuracy = variance_rounding * largest_cancellation(result) / 2;
+  return result;
+}
+
 Vector state_mean(const Problem& problem, const Projection& projection, const Vector& z) {
   return problem.prior_mean + projection.lift.combine(z);
 }
@@ -89,9 +104,7 @@ Marginals state_marginals(const Problem& problem, const Solution& solution, cons
     const std::optional<Variance> prior = problem.prior.variance(aim);
     if (!prior) return sampled_marginals(problem, projection, update, mean, informed, draws);
     Marginals result = informed.with(mean, prior->values - informed.before);
-    const Eigen::ArrayXd ratios = result.prior_std.array() / result.std.array();
-    const double magnification = max_over(
-        problem.comm(), (ratios > 1).select(ratios.square(), 1).matrix().lpNorm<Eigen::Infinity>());
+    const double magnification = max_over(problem.comm(), largest_cancellation(result));
     result.accuracy = std::max(prior->relative_error, 1e-15) * magnification / 2;
     if (result.accuracy <= tolerance) return result;
     if (prior->relative_error > aim || prior->relative_error < 1e-15) {
@@ -109,11 +122,18 @@ Marginals marginals_at(const Problem& problem, const Projection& projection, con
   const Phase phase("probes");
   const Span lift = projection.lift.sampled(probes);
   const Informed informed = Informed::of(lift, update);
-  return informed.with(probes.offset + probes.apply(problem.comm(), Block(problem.prior_mean)) +
-                           lift.combine(update.mean),
-                       projection.complete
-                           ? remainder_within(lift, update.directions)
-                           : prior_variance_at(problem.prior, probes) - informed.before);
+  const Vector mean = probes.offset + probes.apply(problem.comm(), Block(problem.prior_mean)) +
+                      lift.combine(update.mean);
+  if (projection.complete) return informed.with(mean, remainder_within(lift, update.directions));
+  return informed.within(mean, prior_variance_at(problem.prior, probes));
+}
+
+void require_accurate(const Marginals& probes, double tolerance) {
+  if (probes.accuracy <= tolerance) return;
+  throw ComputeError(
+      "the standard deviation at a probe can be had to {:.1e} only, as the data cancel all but "
+      "{:.0e} of the prior's variance there; loosen -tol, or move the probe off the sensors",
+      probes.accuracy, 1 / largest_cancellation(probes));
 }
 
 Sampler::Sampler(const Problem& problem, const Projection& projection, const Update& update)

@@ -15,6 +15,10 @@ namespace {
 constexpr double default_tolerance = 1e-11;
 constexpr double loosest_tolerance = 1e-8;
 
+// MUMPS's ICNTL(14): the percentage by which its workspace exceeds its estimate.
+constexpr PetscInt usual_workspace = 80;
+constexpr PetscInt most_workspace = 100'000;
+
 bool is_one_of(const std::string& name, std::initializer_list<const char*> names) {
   return std::ranges::find(names, name) != names.end();
 }
@@ -33,6 +37,29 @@ Vector row_sizes(Mat matrix) {
   return read(sizes);
 }
 
+/// Returns false if the workspace ran out. The option, which would override any other way of
+/// setting it, then asks for more, also for later matrices. Collective.
+bool factorise_by_mumps(PC factorisation) {
+  Mat factor = nullptr;
+  check(PCFactorGetMatrix(factorisation, &factor));
+  check(MatMumpsSetIcntl(factor, 14, usual_workspace));
+  check(PCSetUp(factorisation));
+  PetscInt status = 0;
+  PetscInt workspace = 0;
+  check(MatMumpsGetInfog(factor, 1, &status));
+  check(MatMumpsGetIcntl(factor, 14, &workspace));
+  if (status != -8 && status != -9 && status != -17 && status != -20) return true;
+  if (workspace >= most_workspace) {
+    throw ComputeError(
+        "MUMPS ran out of workspace (INFOG(1) = {}) even with -mat_mumps_icntl_14 {}; use fewer "
+        "ranks, or an iterative -ksp_type",
+        status, workspace);
+  }
+  const std::string more = std::to_string(std::max(4 * workspace, usual_workspace));
+  check(PetscOptionsSetValue(nullptr, "-mat_mumps_icntl_14", more.c_str()));
+  return false;
+}
+
 class KspSolver : public Solver {
  public:
   KspSolver(Mat matrix, Structure structure, KspMethod method)
@@ -42,7 +69,9 @@ class KspSolver : public Solver {
         row_sizes_(row_sizes(matrix)) {
     if (any_rank(comm_, !(row_sizes_.array() > 0).all())) fail_as_singular();
     check(MatCreateVecs(matrix, x_.out(), b_.out()));
-    configure(method);
+    // PETSc never repeats a factorisation by MUMPS that has failed, so the KSP is made anew.
+    while (!set_up(method)) {
+    }
     if (direct_) require_regular();
   }
 
@@ -67,7 +96,8 @@ class KspSolver : public Solver {
         "a matrix that must be inverted is singular, or is not definite as required");
   }
 
-  void configure(KspMethod method) {
+  /// Returns false if MUMPS has to try again, with the larger workspace now in the options.
+  bool set_up(KspMethod method) {
     const std::string krylov = text_option("-ksp_type");
     const std::string preconditioner = text_option("-pc_type");
     std::string package = text_option("-pc_factor_mat_solver_type");
@@ -109,7 +139,7 @@ class KspSolver : public Solver {
     } catch (const Error& error) {
       throw InputError("the -ksp_ and -pc_ options cannot be used: {}", error.what());
     }
-    if (factors && package == MATSOLVERMUMPS) set_up_with_workspace(pc);
+    if (factors && package == MATSOLVERMUMPS && !factorise_by_mumps(pc)) return false;
     check(KSPSetUp(ksp_));
     PCFailedReason reason = PC_NOERROR;
     check(PCGetFailedReason(pc, &reason));
@@ -118,6 +148,7 @@ class KspSolver : public Solver {
           "a sparse factorisation ran out of memory; state what there is with -memory");
     }
     if (any_rank(comm_, reason != PC_NOERROR)) fail_as_singular();
+    return true;
   }
 
   /// A factorisation may pass over a pivot that is zero but for rounding. A solve cannot: with
@@ -131,6 +162,13 @@ class KspSolver : public Solver {
     }
   }
 
+  /// Of the last solve.
+  [[nodiscard]] double relative_residual() const {
+    const Vector residual = multiply(matrix_, Block(read(x_))) - read(b_);
+    return std::sqrt(sum_over(comm_, residual.squaredNorm()) /
+                     sum_over(comm_, read(b_).squaredNorm()));
+  }
+
   [[nodiscard]] Block unchecked(const BlockView& rhs, bool transposed) const {
     Block solution(rhs.rows(), rhs.cols());
     for (Index j = 0; j < rhs.cols(); ++j) {
@@ -141,20 +179,19 @@ class KspSolver : public Solver {
       }
       check(transposed ? KSPSolveTranspose(ksp_, b_, x_) : KSPSolve(ksp_, b_, x_));
       solution.col(j) = read(x_);
-      if (direct_) continue;
       PetscInt iterations = 0;
       KSPConvergedReason reason = KSP_CONVERGED_ITERATING;
       check(KSPGetIterationNumber(ksp_, &iterations));
       check(KSPGetConvergedReason(ksp_, &reason));
-      ledger().iterations += iterations;
+      if (!direct_) ledger().iterations += iterations;
       if (reason == KSP_DIVERGED_INDEFINITE_MAT || reason == KSP_DIVERGED_INDEFINITE_PC) {
         fail_as_singular();
       }
       if (reason < 0) {
         throw ComputeError(
-            "a linear solve stopped after {} iterations ({}); see -ksp_type, "
-            "-pc_type and -ksp_max_it",
-            iterations, KSPConvergedReasons[reason]);
+            "a linear solve (-ksp_) stopped after {} iterations ({}) at a relative residual of "
+            "{:.1e}; raise -ksp_max_it, or try another -ksp_type or -pc_type",
+            iterations, KSPConvergedReasons[reason], relative_residual());
       }
     }
     return solution;
@@ -207,23 +244,6 @@ bool user_chose_solver() {
 
 std::unique_ptr<Solver> make_ksp_solver(Mat matrix, Structure structure, KspMethod method) {
   return std::make_unique<KspSolver>(matrix, structure, method);
-}
-
-void set_up_with_workspace(PC factorisation) {
-  Mat matrix = nullptr;
-  Mat factor = nullptr;
-  check(PCGetOperators(factorisation, &matrix, nullptr));
-  check(PCFactorGetMatrix(factorisation, &factor));
-  for (PetscInt extra_percent = 80; extra_percent < 10000; extra_percent *= 4) {
-    check(MatMumpsSetIcntl(factor, 14, extra_percent));
-    check(PCSetUp(factorisation));
-    PetscInt status = 0;
-    check(MatMumpsGetInfog(factor, 1, &status));
-    if (status != -8 && status != -9 && status != -17 && status != -20) return;
-    check(MatFactorClearError(factor));
-    check(MatScale(matrix, 2));  // exact, and marks the matrix as changed
-    check(MatScale(matrix, 0.5));
-  }
 }
 
 }  // namespace backcast

@@ -13,7 +13,4 @@ bool user_chose_solver();
 /// A solver through PETSc's KSP. The options override the method. Collective.
 std::unique_ptr<Solver> make_ksp_solver(Mat matrix, Structure structure, KspMethod method);
 
-/// The numeric factorisation by MUMPS, repeated with more workspace if that runs out. Collective.
-void set_up_with_workspace(PC factorisation);
-
 }  // namespace backcast

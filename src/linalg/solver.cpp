@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "backcast/linalg/block.hpp"
+#include "backcast/linalg/checkpoint.hpp"
 #include "backcast/petsc/ledger.hpp"
 #include "ksp_solver.hpp"
 #include "substructures.hpp"
@@ -43,16 +44,52 @@ Block apply(const Solver& solver, const BlockView& rhs, bool transposed) {
   return transposed ? solver.solve_transpose(rhs) : solver.solve(rhs);
 }
 
-/// Makes a solver, and keeps the ledger for it.
-std::unique_ptr<Solver> recorded(const std::function<std::unique_ptr<Solver>()>& make) {
-  const Stopwatch setting_up;
-  ++ledger().factorisations;
-  return solver_from([solver = make()](const BlockView& rhs, bool transposed) {
-    const Stopwatch solving;
-    ledger().solves += rhs.cols();
-    return apply(*solver, rhs, transposed);
-  });
-}
+/// Keeps the ledger and the checkpoint for a solver. If the checkpoint knows that the
+/// factorisation succeeds, that waits for the first solve which the checkpoint lacks.
+class RecordedSolver final : public Solver {
+ public:
+  RecordedSolver(MPI_Comm comm, StageInputs matrix, std::function<IndefiniteSolver()> make)
+      : comm_(comm), matrix_(std::move(matrix)), make_(std::move(make)) {
+    checkpointed(comm_, matrix_, {&negative_},
+                 [&] { negative_.setConstant(1, 1, static_cast<double>(made().negative)); });
+  }
+
+  [[nodiscard]] Block solve(const BlockView& rhs) const override { return recorded(rhs, false); }
+  [[nodiscard]] Block solve_transpose(const BlockView& rhs) const override {
+    return recorded(rhs, true);
+  }
+  [[nodiscard]] Index negative() const { return static_cast<Index>(negative_(0, 0)); }
+
+ private:
+  const IndefiniteSolver& made() const {
+    if (!made_.solver) {
+      const Stopwatch setting_up;
+      ++ledger().factorisations;
+      made_ = make_();
+    }
+    return made_;
+  }
+
+  [[nodiscard]] Block recorded(const BlockView& rhs, bool transposed) const {
+    const StageInputs inputs = [&](Digest& digest) {
+      matrix_(digest.add(transposed ? "transposed solve" : "solve").add(rhs));
+    };
+    Block solution;
+    checkpointed(comm_, matrix_ ? inputs : nullptr, {&solution}, [&] {
+      const Solver& solver = *made().solver;
+      const Stopwatch solving;
+      ledger().solves += rhs.cols();
+      solution = apply(solver, rhs, transposed);
+    });
+    return solution;
+  }
+
+  MPI_Comm comm_;
+  StageInputs matrix_;
+  std::function<IndefiniteSolver()> make_;
+  mutable IndefiniteSolver made_;
+  Block negative_;
+};
 
 /// The whole matrix on the ranks that want it, and an empty one on the others.
 OwnedMat gather_matrix(Mat matrix, bool wanted) {
@@ -88,11 +125,9 @@ OwnedMat real_form(MPI_Comm comm, const SparseRows& real, const SparseRows& imag
   return make_sparse(comm, rows);
 }
 
-}  // namespace
-
 /// In order of preference: substructures; a copy of the pencil on as many ranks as have room for
 /// its factor; a distributed LU; multigrid.
-struct Pencil::State {
+struct Methods {
   OwnedMat k;
   OwnedMat m;  ///< null for a lone matrix
   Structure structure;
@@ -101,10 +136,11 @@ struct Pencil::State {
   std::shared_ptr<Substructures> substructures;
   int stride = 0;
   std::shared_ptr<ColumnExchange> exchange;
-  std::unique_ptr<State> copy;
+  std::unique_ptr<Methods> copy;
   KspMethod method = KspMethod::multigrid;
+  mutable std::optional<Digest> matrices;
 
-  State(Mat k_given, Mat m_given, Structure given)
+  Methods(Mat k_given, Mat m_given, Structure given)
       : k(OwnedMat::share(k_given)),
         m(OwnedMat::share(m_given)),
         structure(given),
@@ -147,7 +183,7 @@ struct Pencil::State {
     exchange = std::make_shared<ColumnExchange>(comm, std::move(rows), global_rows(k), stride);
     const OwnedMat whole_k = gather_matrix(k, exchange->holds());
     const OwnedMat whole_m = gather_matrix(m, exchange->holds());
-    on_holders([&] { copy = std::make_unique<State>(whole_k, whole_m, structure); });
+    on_holders([&] { copy = std::make_unique<Methods>(whole_k, whole_m, structure); });
   }
 
   /// Like together(), and keeps a SingularMatrix what it is.
@@ -231,9 +267,23 @@ struct Pencil::State {
   }
 };
 
+StageInputs shifted_matrix(std::shared_ptr<const Methods> methods, const char* use, double shift) {
+  return [methods = std::move(methods), use, shift](Digest& digest) {
+    if (!methods->matrices) methods->matrices = Digest().add(methods->k).add(methods->m);
+    digest.add(std::to_string(methods->matrices->value())).add(use).add(shift);
+  };
+}
+
+}  // namespace
+
+/// The solvers share it, as they may be made after the pencil has gone.
+struct Pencil::State {
+  std::shared_ptr<const Methods> methods;
+};
+
 Pencil::Pencil(Mat k, Mat m, Structure structure) {
   const Stopwatch analysing;
-  state_ = std::make_unique<State>(k, m, structure);
+  state_ = std::make_unique<State>(State{std::make_shared<Methods>(k, m, structure)});
 }
 
 Pencil::Pencil(ShiftedSolvers given) : given_(std::move(given)) {}
@@ -241,12 +291,20 @@ Pencil::Pencil(ShiftedSolvers given) : given_(std::move(given)) {}
 Pencil::~Pencil() = default;
 
 std::unique_ptr<Solver> Pencil::solver(double shift) const {
-  return recorded([&] { return given_ ? given_(shift) : state_->solver(shift); });
+  if (given_) {
+    return std::make_unique<RecordedSolver>(MPI_COMM_NULL, nullptr,
+                                            [&] { return IndefiniteSolver{given_(shift)}; });
+  }
+  const auto& methods = state_->methods;
+  return std::make_unique<RecordedSolver>(
+      methods->comm, shifted_matrix(methods, "factor", shift),
+      [methods, shift] { return IndefiniteSolver{methods->solver(shift)}; });
 }
 
 std::unique_ptr<Solver> Pencil::complex_solver(std::complex<double> shift) const {
-  const OwnedMat matrix = real_form(state_->comm, state_->shifted_rows(shift.real()),
-                                    shift.imag() * local_rows(state_->m));
+  const Methods& methods = *state_->methods;
+  const OwnedMat matrix = real_form(methods.comm, methods.shifted_rows(shift.real()),
+                                    shift.imag() * local_rows(methods.m));
   return solver_from(
       [real = make_solver(matrix, Structure::general)](const BlockView& rhs, bool transposed) {
         // By rows, a block with the parts side by side is one with them on alternate rows.
@@ -264,21 +322,38 @@ std::unique_ptr<Solver> Pencil::complex_solver(std::complex<double> shift) const
 
 IndefiniteSolver Pencil::indefinite_solver(double shift) const {
   if (!is_direct()) throw ComputeError("an indefinite solve needs a factor");
-  IndefiniteSolver result;
-  result.solver = recorded([&] {
-    result = state_->indefinite_solver(shift);
-    return std::move(result.solver);
-  });
-  return result;
+  const auto& methods = state_->methods;
+  auto solver = std::make_unique<RecordedSolver>(
+      methods->comm, shifted_matrix(methods, "inertia", shift),
+      [methods, shift] { return methods->indefinite_solver(shift); });
+  const Index negative = solver->negative();
+  return {std::move(solver), negative};
 }
 
-bool Pencil::is_direct() const { return state_ && state_->is_direct(); }
+bool Pencil::is_direct() const { return state_ && state_->methods->is_direct(); }
 
 Vector Pencil::inverse_diagonal(std::span<const PartialFraction> terms) const {
   if (!is_direct()) throw ComputeError("selected inversion needs a Cholesky factor");
-  const Stopwatch inverting;
-  ledger().factorisations += std::ssize(terms);
-  return state_->inverse_diagonal(terms);
+  const auto& methods = state_->methods;
+  // Copies of the pencil take a term each.
+  const std::size_t step = methods->exchange ? methods->exchange->holders() : 1;
+  Vector sum = Vector::Zero(owned_rows(methods->k).count);
+  for (std::size_t first = 0; first < terms.size(); first += step) {
+    const auto some = terms.subspan(first, std::min(step, terms.size() - first));
+    const StageInputs inputs = [&](Digest& digest) {
+      for (const auto [shift, weight] : some) {
+        shifted_matrix(methods, "inverse diagonal", shift)(digest.add(weight));
+      }
+    };
+    Block part;
+    checkpointed(methods->comm, inputs, {&part}, [&] {
+      const Stopwatch inverting;
+      ledger().factorisations += std::ssize(some);
+      part = methods->inverse_diagonal(some);
+    });
+    sum += part;
+  }
+  return sum;
 }
 
 std::unique_ptr<Solver> make_solver(Mat matrix, Structure structure) {

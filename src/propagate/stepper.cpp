@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "backcast/linalg/checkpoint.hpp"
 #include "backcast/linalg/shell.hpp"
 #include "backcast/propagate/poles.hpp"
 
@@ -61,6 +62,7 @@ class BlockStepper {
     write(state_, Eigen::Map<const Vector>(states.data(), states.size()));
     check(TSRestartStep(ts_));
     check(TSSetTimeStep(ts_, step));
+    check(TSSetErrorIfStepFails(ts_, PETSC_TRUE));  // whatever the options say
     check(TSStep(ts_));
     PetscInt count = 0;
     double time = 0;
@@ -105,7 +107,8 @@ class BlockStepper {
 };
 
 // Tries the chosen scheme on 3 x' = -3 x. Some of PETSc's ignore the mass matrix without a word.
-void require_sound_scheme(MPI_Comm comm) {
+// Returns the result of a long step, which tells one scheme from another.
+double require_sound_scheme(MPI_Comm comm) {
   const auto times = [](double factor) {
     return [factor](const BlockView& x) -> Block { return factor * x; };
   };
@@ -137,6 +140,11 @@ void require_sound_scheme(MPI_Comm comm) {
         "with -ts_arkimex_type l2",
         type);
   }
+  return after(1);
+}
+
+Digest& add_sweep(Digest& digest, const System& system, double scheme, const TimeGrid& grid) {
+  return digest.add(system.a).add(system.e).add(system.sensors.local).add(scheme).add(grid.times());
 }
 
 }  // namespace
@@ -205,9 +213,10 @@ class Stepper::Sweep : public BlockStepper {
   }
 };
 
-Stepper::Stepper(const System& system) : system_(system), pencil_(resolvent_pencil(system)) {
-  require_sound_scheme(system.comm());
-}
+Stepper::Stepper(const System& system)
+    : system_(system),
+      pencil_(resolvent_pencil(system)),
+      scheme_(require_sound_scheme(system.comm())) {}
 
 const Solver& Stepper::solver(double shift) {
   auto known = factors_.lower_bound(shift * (1 - 1e-13));
@@ -228,12 +237,21 @@ History Stepper::forward(const TimeGrid& grid, const BlockView& states) {
   Matrix all(sensors * (grid.steps() + 1), states.cols());
   for (Index first = 0; first < states.cols(); first += block_width) {
     Block some = states.middleCols(first, std::min(block_width, states.cols() - first));
-    Sweep sweep(*this, some.cols(), false);
-    for (Index i = 0; i <= grid.steps(); ++i) {
-      if (i > 0) sweep.advance(some, grid.step(i - 1));
-      all.block(i * sensors, first, sensors, some.cols()) =
-          system_.sensors.apply(MPI_COMM_SELF, some);
-    }
+    const StageInputs inputs = [&](Digest& digest) {
+      add_sweep(digest, system_, scheme_, grid)
+          .add("forward")
+          .add(states.middleCols(first, some.cols()));
+    };
+    Block outputs;
+    checkpointed(system_.comm(), inputs, {&outputs}, [&] {
+      outputs.resize(all.rows(), some.cols());
+      Sweep sweep(*this, some.cols(), false);
+      for (Index i = 0; i <= grid.steps(); ++i) {
+        if (i > 0) sweep.advance(some, grid.step(i - 1));
+        outputs.middleRows(i * sensors, sensors) = system_.sensors.apply(MPI_COMM_SELF, some);
+      }
+    });
+    all.middleCols(first, some.cols()) = outputs;
   }
   sum_in_place(system_.comm(), all);
   History history;
@@ -255,12 +273,19 @@ Block Stepper::adjoint(const TimeGrid& grid, const History& loads) {
   Block result(sensor_states_.rows(), loads.front().cols());
   for (Index first = 0; first < result.cols(); first += block_width) {
     Block some = Block::Zero(result.rows(), std::min(block_width, result.cols() - first));
-    Sweep sweep(*this, some.cols(), true);
-    for (Index i = grid.steps(); i >= 0; --i) {
-      const Block load = loads[i].middleCols(first, some.cols());
-      if (!load.isZero(0)) add_product(some, sensor_states_, load);
-      if (i > 0) sweep.advance(some, grid.step(i - 1));
-    }
+    const auto load_at = [&](Index i) -> Block { return loads[i].middleCols(first, some.cols()); };
+    const StageInputs inputs = [&](Digest& digest) {
+      add_sweep(digest, system_, scheme_, grid).add("adjoint");
+      for (Index i = 0; i <= grid.steps(); ++i) digest.add(load_at(i));
+    };
+    checkpointed(system_.comm(), inputs, {&some}, [&] {
+      Sweep sweep(*this, some.cols(), true);
+      for (Index i = grid.steps(); i >= 0; --i) {
+        const Block load = load_at(i);
+        if (!load.isZero(0)) add_product(some, sensor_states_, load);
+        if (i > 0) sweep.advance(some, grid.step(i - 1));
+      }
+    });
     result.middleCols(first, some.cols()) = some;
   }
   return result;

@@ -3,6 +3,7 @@
 #include <numbers>
 #include <numeric>
 
+#include "backcast/linalg/checkpoint.hpp"
 #include "backcast/linalg/dense.hpp"
 #include "backcast/linalg/memory.hpp"
 #include "backcast/petsc/ledger.hpp"
@@ -65,6 +66,22 @@ Eigenpairs first_of(const Eigenpairs& pairs, Index count) {
 /// Makes the eigenvalues of a singular K, which are rounding errors, equal.
 void snap_zeros(Vector& values, double scale) {
   values = (values.array() < 1e-10 * scale).select(0, values);
+}
+
+/// An eigensolve as one stage of a checkpoint.
+Eigenpairs staged(Mat k, Mat m, const StageInputs& request,
+                  const std::function<Eigenpairs()>& solve) {
+  Block values;
+  Block vectors;
+  checkpointed(
+      comm_of(k), [&](Digest& digest) { request(digest.add("eigenpairs").add(k).add(m)); },
+      {&values, &vectors},
+      [&] {
+        Eigenpairs pairs = solve();
+        values = pairs.values;
+        vectors = std::move(pairs.vectors);
+      });
+  return {values, std::move(vectors)};
 }
 
 }  // namespace
@@ -146,7 +163,11 @@ void Eigenbasis::add_slice(Index wanted) {
   }
 
   const double lower = count() > 0 ? next_value_ : -0.01 * high.bound;
-  Eigenpairs found = solve_slice(pencil(), m_, {lower, high.bound, high.below - count()});
+  Eigenpairs found = staged(
+      k_, m_, [&](Digest& digest) { digest.add(lower).add(high.bound); },
+      [&] {
+        return solve_slice(pencil(), m_, {lower, high.bound, high.below - count()});
+      });
   snap_zeros(found.values, high.bound);
   const Index size = found.values.size();
   const Cut cut = widest_gap(found.values, std::max(size - spare_modes, slices == 1 ? wanted : 1),
@@ -164,7 +185,9 @@ void Eigenbasis::add_by_slepc(Index wanted) {
     known << vectors_.middle(0, count()), found.vectors;
     const Index asked =
         std::min(unknowns_ - known.cols(), (attempt == 0 ? wanted : 0) + 2 * spare_modes);
-    const Eigenpairs more = solve_by_slepc(pencil(), k_, m_, shift, known, asked);
+    const Eigenpairs more = staged(
+        k_, m_, [&](Digest& digest) { digest.add(known).add(static_cast<double>(asked)); },
+        [&] { return solve_by_slepc(pencil(), k_, m_, shift, known, asked); });
     Eigenpairs all{stack(found.values, more.values),
                    Block(known.rows(), found.values.size() + more.values.size())};
     all.vectors << found.vectors, more.vectors;

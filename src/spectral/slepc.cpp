@@ -61,8 +61,12 @@ Eigenpairs converged_pairs(EPS eps, Mat m, Index wanted) {
   check(EPSGetConverged(eps, &count));
   check(EPSGetConvergedReason(eps, &reason));
   if (reason < 0 || count < wanted) {
-    throw ComputeError("the eigensolver found {} of {} modes ({}); see -eps_type and -eps_max_it",
-                       count, wanted, EPSConvergedReasons[reason]);
+    double tolerance = 0;
+    check(EPSGetTolerances(eps, &tolerance, nullptr));
+    throw ComputeError(
+        "the eigensolver (-eps_) found {} of {} modes to a residual of {:.1e} ({}); raise "
+        "-eps_max_it or -eps_ncv, or try another -eps_type",
+        count, wanted, tolerance, EPSConvergedReasons[reason]);
   }
   OwnedVec vector;
   check(MatCreateVecs(m, vector.out(), nullptr));

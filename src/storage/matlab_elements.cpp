@@ -1,4 +1,5 @@
 #define ZLIB_CONST
+#include <matio.h>
 #include <zlib.h>
 
 #include <cstring>
@@ -40,6 +41,22 @@ std::optional<std::string> inflated(std::string_view packed) {
   return status == Z_STREAM_END ? std::optional(std::move(bytes)) : std::nullopt;
 }
 
+// An array begins with its flags and its dimensions. matio allocates for all the members that a
+// cell array or a struct claims, even when it only lists the variables.
+bool members_fit(std::string_view array, bool swapped) {
+  constexpr std::size_t dimensions = 3 * tag_size;
+  if (array.size() < dimensions) return true;
+  const std::uint32_t kind = word_at(array, tag_size, swapped) & 0xff;
+  const bool holds_values = kind >= MAT_C_CHAR && kind <= MAT_C_UINT64;
+  if (holds_values || kind == MAT_C_OPAQUE) return true;
+  const std::size_t end = dimensions + word_at(array, dimensions - 4, swapped);
+  double members = 1;
+  for (std::size_t at = dimensions; at + 4 <= std::min(end, array.size()); at += 4) {
+    members *= word_at(array, at, swapped);
+  }
+  return members <= static_cast<double>(array.size());
+}
+
 bool elements_fit(std::string_view bytes, bool swapped, int depth) {
   while (bytes.size() >= tag_size) {
     const std::uint32_t type = word_at(bytes, 0, swapped);
@@ -47,7 +64,10 @@ bool elements_fit(std::string_view bytes, bool swapped, int depth) {
     const std::size_t size = small ? 0 : word_at(bytes, 4, swapped);
     bytes.remove_prefix(tag_size);
     if (type >> 16 > 4 || size > bytes.size() || depth > deepest_nesting) return false;
-    if (type == array_type && !elements_fit(bytes.substr(0, size), swapped, depth + 1)) return false;
+    const std::string_view content = bytes.substr(0, size);
+    if (type == array_type &&
+        !(members_fit(content, swapped) && elements_fit(content, swapped, depth + 1)))
+      return false;
     bytes.remove_prefix(std::min(bytes.size(), (size + 7) / 8 * 8));
   }
   return true;
@@ -62,8 +82,9 @@ bool is_sound_matlab_v5(const std::filesystem::path& path) {
     if (tag.size() < tag_size) return false;
     const std::size_t size = word_at(tag, 4, swapped);
     if (std::ftell(file.get()) + size > file_size(path)) return false;
-    std::optional<std::string> content = read_bytes(file.get(), size);
-    if (word_at(tag, 0, swapped) == compressed_type) content = inflated(*content);
+    const std::optional<std::string> content = word_at(tag, 0, swapped) == compressed_type
+                                                   ? inflated(read_bytes(file.get(), size))
+                                                   : tag + read_bytes(file.get(), size);
     if (!content || !elements_fit(*content, swapped, 0)) return false;
   }
   return true;

@@ -25,6 +25,19 @@ std::string normalised(std::string_view original) {
   return text;
 }
 
+// The seconds of +01, +0100 or -01:00. The date library takes an unsigned number for one too, and
+// overflows on a minus that no digit follows.
+std::optional<int> offset_seconds(std::string text) {
+  if (text.size() == 6 && text[3] == ':') text.erase(3, 1);
+  if (text.size() == 3) text += "00";
+  if (text.size() != 5 || text.find_first_not_of("0123456789", 1) != std::string::npos)
+    return std::nullopt;
+  const int hours = std::stoi(text.substr(1, 2));
+  const int minutes = std::stoi(text.substr(3));
+  if (hours > 23 || minutes > 59) return std::nullopt;
+  return (text[0] == '-' ? -60 : 60) * (60 * hours + minutes);
+}
+
 }  // namespace
 
 double Timestamp::seconds_since(const Timestamp& earlier) const {
@@ -48,9 +61,7 @@ TimestampParser::TimestampParser(DateOrder order) {
                                    {day_first ? "%d-%m-%Y" : "%m-%d-%Y", true}};
   for (const Form& day : dates) {
     for (const std::string clock : {" %T", " %R", " %I:%M:%S %p", " %I:%M %p"}) {
-      for (const char* zone : {"", " %Ez", " %z"}) {
-        forms_.push_back({day.format + clock + zone, day.depends_on_order});
-      }
+      forms_.push_back({day.format + clock, day.depends_on_order});
     }
     forms_.push_back(day);
   }
@@ -63,32 +74,38 @@ std::optional<Timestamp> TimestampParser::parse_as(const Form& form, const std::
   stream_.clear();
   stream_.str(text);
   date::fields<nanoseconds> fields;
-  minutes offset = minutes::min();
-  date::from_stream(stream_, form.format.c_str(), fields, static_cast<std::string*>(nullptr),
-                    &offset);
+  date::from_stream(stream_, form.format.c_str(), fields);
   if (stream_.fail() || stream_.peek() != EOF) return std::nullopt;
 
   Timestamp stamp{.dated = form.format.find('Y') != std::string::npos,
-                  .zoned = offset != minutes::min(),
                   .depends_on_order = form.depends_on_order};
   // A year of two digits could be the day as well.
-  if (stamp.dated && (!fields.ymd.ok() || fields.ymd.year() < date::year(1000))) return std::nullopt;
+  if (stamp.dated && (!fields.ymd.ok() || fields.ymd.year() < date::year(1000)))
+    return std::nullopt;
   if (fields.has_tod && !fields.tod.in_conventional_range()) return std::nullopt;
   seconds whole = fields.tod.hours() + fields.tod.minutes() + fields.tod.seconds();
   if (stamp.dated) whole += date::sys_days(fields.ymd).time_since_epoch();
-  if (stamp.zoned) whole -= offset;
   stamp.whole_seconds = whole.count();
   stamp.nanoseconds = fields.tod.subseconds().count();
   return stamp;
 }
 
 std::optional<Timestamp> TimestampParser::parse(std::string_view text) {
-  const std::string plain = normalised(text);
+  std::string plain = normalised(text);
+  std::optional<int> offset;
+  if (const std::size_t sign = plain.find_first_of("+-", plain.find(':'));
+      sign != std::string::npos) {
+    offset = offset_seconds(plain.substr(sign));
+    if (!offset) return std::nullopt;
+    plain.erase(plain.find_last_not_of(' ', sign - 1) + 1);
+  }
   for (auto form = forms_.begin(); form != forms_.end(); ++form) {
-    if (const std::optional<Timestamp> stamp = parse_as(*form, plain)) {
-      std::rotate(forms_.begin(), form, form + 1);
-      return stamp;
-    }
+    std::optional<Timestamp> stamp = parse_as(*form, plain);
+    if (!stamp || (offset && !stamp->dated)) continue;
+    std::rotate(forms_.begin(), form, form + 1);
+    stamp->zoned = offset.has_value();
+    stamp->whole_seconds -= offset.value_or(0);
+    return stamp;
   }
   return std::nullopt;
 }

@@ -114,8 +114,11 @@ fs::path Sandbox::write(const std::string& name, const std::string& content) con
 }
 
 Outcome Sandbox::run(const std::string& arguments, const Launch& launch) const {
+  // Open MPI would otherwise wait for seconds after a rank has ended with an error.
   const std::string launcher =
-      launch.ranks == 1 ? "" : fmt::format("'{}' -n {}", BACKCAST_MPIEXEC, launch.ranks);
+      launch.ranks == 1 ? ""
+                        : fmt::format("env OMPI_MCA_odls_base_sigkill_timeout=0 '{}' -n {}",
+                                      BACKCAST_MPIEXEC, launch.ranks);
   Outcome outcome = shell(fmt::format("{} timeout -k 5 {} {} '{}' {} {}", launch.prefix,
                                       launch.seconds, launcher, launch.program, arguments,
                                       launch.out.empty() ? "" : "-out '" + launch.out + "'"));

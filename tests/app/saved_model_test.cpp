@@ -75,7 +75,9 @@ TEST(SavedModel, IsRefusedIfDamagedOrNewer) {
   const std::string command = "infer -model model.h5 -data " + kept + "data.csv";
   const auto edit = [&](const std::string& statement) {
     sandbox.write("model.h5", whole);
-    return sandbox.shell(fmt::format(R"(/usr/bin/python3 -c "import h5py; f = h5py.File('model.h5', 'r+'); {}; f.close()")", statement));
+    return sandbox.shell(fmt::format(
+        R"sh(/usr/bin/python3 -c "import h5py; f = h5py.File('model.h5', 'r+'); {}; f.close()")sh",
+        statement));
   };
   ASSERT_TRUE(succeeded(edit("f.attrs['format_version'] = 2")));
   EXPECT_TRUE(refused(sandbox.run(command), "format version 2"));

@@ -1,6 +1,7 @@
 #include "backcast/linalg/solver.hpp"
 
 #include "backcast/petsc/ledger.hpp"
+#include "backcast/petsc/solver_options.hpp"
 #include "support/support.hpp"
 
 namespace backcast::test {
@@ -109,6 +110,17 @@ TEST(Solver, FollowsTheOptions) {
   }
   const ScopedOption package("-pc_factor_mat_solver_type", "mumps");
   expect_solves(*solver_for(advection(9, 9), Structure::general), advection(9, 9), 2, 1e-12);
+}
+
+TEST(Solver, GivesMumpsMoreWorkspaceWhenItRunsOut) {
+  // The analysis cannot foresee the pivots that a nearly zero diagonal delays.
+  Matrix matrix = laplacian(24, 24);
+  matrix.diagonal().setConstant(1e-3);
+  const ScopedOption package("-pc_factor_mat_solver_type", "mumps");
+  const ScopedOption workspace("-mat_mumps_icntl_14", "0");
+  const ScopedOption pivoting("-mat_mumps_cntl_1", "0.9");
+  expect_solves(*solver_for(matrix, Structure::general), matrix, 2, 1e-9);
+  EXPECT_NE(text_option("-mat_mumps_icntl_14"), "0") << "the first workspace was enough";
 }
 
 TEST(Solver, RefusesOptionsThatWouldGiveWrongAnswers) {

@@ -36,6 +36,9 @@ struct Informed {
 
   /// With the variance along all other directions added.
   [[nodiscard]] Marginals with(Vector mean, const Vector& remainder) const;
+
+  /// The same from the prior's whole variance, with the accuracy that the subtraction leaves.
+  [[nodiscard]] Marginals within(Vector mean, const Vector& prior_variance) const;
 };
 
 Vector state_mean(const Problem& problem, const Projection& projection, const Vector& z);
@@ -48,6 +51,9 @@ Marginals state_marginals(const Problem& problem, const Solution& solution, cons
 /// Never sampled.
 Marginals marginals_at(const Problem& problem, const Projection& projection, const Update& update,
                        const Functionals& probes);
+
+/// Throws a ComputeError if rounding may leave more than the tolerance in the probes' std.
+void require_accurate(const Marginals& probes, double tolerance);
 
 /// Posterior draws of the state, each made from the prior draw of the same number.
 class Sampler {

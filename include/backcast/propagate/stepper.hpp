@@ -69,6 +69,7 @@ class Stepper {
 
   const System& system_;
   Pencil pencil_;
+  double scheme_;  // tells the checkpoints of one scheme from those of another
   std::map<double, Factor> factors_;
   Block sensor_states_;  // E^-T C^T
 };
