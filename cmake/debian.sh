@@ -10,7 +10,7 @@ build_packages=(
   libmuparser-dev libpng-dev librandom123-dev libutf8proc-dev libyaml-cpp-dev nlohmann-json3-dev
   zlib1g-dev
 )
-test_packages=(libgmock-dev libgtest-dev librapidcheck-dev gmsh python3-h5py
+test_packages=(libgmock-dev libgtest-dev gmsh python3-h5py
   python3-matplotlib python3-meshio python3-scipy)
 
 # Installs those of these Debian packages that are missing.

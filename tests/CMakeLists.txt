@@ -63,6 +63,21 @@ foreach(shard RANGE 3)
                        "${test_environment};GTEST_TOTAL_SHARDS=4;GTEST_SHARD_INDEX=${shard}")
 endforeach()
 
+# These use the program from outside, with independent readers and dense algebra.
+function(has_readers result python)
+  execute_process(COMMAND ${python} -c "import h5py, meshio, scipy" RESULT_VARIABLE failed ERROR_QUIET)
+  if(failed)
+    set(${result} FALSE PARENT_SCOPE)
+  endif()
+endfunction()
+find_program(BACKCAST_PYTHON python3 VALIDATOR has_readers)
+foreach(topic logs manual readers)
+  add_test(NAME outside.${topic} COMMAND ${BACKCAST_PYTHON} -B -m unittest -v test_${topic}
+           WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/outside)
+  set_tests_properties(outside.${topic} PROPERTIES TIMEOUT 900 DISABLED $<NOT:$<BOOL:${BACKCAST_PYTHON}>> ENVIRONMENT
+                       "${test_environment};BACKCAST_PROGRAM=$<TARGET_FILE:backcast_program>;BACKCAST_MPIEXEC=${MPIEXEC_EXECUTABLE}")
+endforeach()
+
 add_test(NAME install COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install/check.sh ${PROJECT_BINARY_DIR}
                               ${MPI_CXX_COMPILER} ${MPIEXEC_EXECUTABLE})
 set_tests_properties(install PROPERTIES ENVIRONMENT "${test_environment}" TIMEOUT 900)

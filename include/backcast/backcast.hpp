@@ -11,7 +11,7 @@
 
 // backcast for a PETSc code that has its own matrices. Every call is collective on the
 // communicator of A, and reports a failure by throwing an InputError or a ComputeError on all its
-// ranks. Nothing here initialises, aborts or prints.
+// ranks. Nothing here starts MPI, aborts or prints. docs/library.md has an example.
 namespace backcast {
 
 /// The covariance scale^2 (M^-1 K)^-exponent M^-1, for assembled positive definite K and M. On a

@@ -1,5 +1,6 @@
 # How hot was the part when it left the oven? An aluminium block with a steel pin cools in a 20 C
-# room while its clamp stays at 25 C. SI units; bracket.msh is made from bracket.geo.
+# room while its clamp stays at 25 C. SI units. The first command made bracket.msh.
+#   gmsh -3 runs/bracket/bracket.geo -bin
 #   backcast infer -options_file runs/bracket/case.yaml
 # data.csv is what simulate makes of this case.
 mesh: bracket.msh

@@ -1,7 +1,9 @@
 # A separate project that uses the installed package.
 cmake_minimum_required(VERSION 3.25)
-project(rod LANGUAGES CXX)
+project(examples LANGUAGES CXX)
 
 find_package(backcast REQUIRED)
-add_executable(rod rod.cpp)
-target_link_libraries(rod PRIVATE backcast::backcast)
+foreach(example rod monitor)
+  add_executable(${example} ${example}.cpp)
+  target_link_libraries(${example} PRIVATE backcast::backcast)
+endforeach()

@@ -1,3 +1,5 @@
+#include <slepcsys.h>
+
 #include "adopt.hpp"
 #include "backcast/infer/forecast.hpp"
 #include "backcast/petsc/ledger.hpp"
@@ -33,7 +35,9 @@ class CallersOptions {
 // While it lives, backcast keeps its own errors, options and ledger, and leaves the caller's alone.
 class Visit {
  public:
-  Visit(PetscOptions options, Ledger& own) : options_(options), own_(own) { std::swap(own_, ledger()); }
+  Visit(PetscOptions options, Ledger& own) : options_(options), own_(own) {
+    std::swap(own_, ledger());
+  }
   ~Visit() { std::swap(own_, ledger()); }
   Visit(const Visit&) = delete;
   Visit& operator=(const Visit&) = delete;
@@ -46,7 +50,8 @@ class Visit {
 
 class CallersSolver final : public Solver {
  public:
-  CallersSolver(const System& system, const decltype(Experiment::set_up_solver)& set_up, double shift, PetscOptions ours)
+  CallersSolver(const System& system, const decltype(Experiment::set_up_solver)& set_up,
+                double shift, PetscOptions ours)
       : a_(system.a), e_(system.e), shift_(shift), symmetric_(system.symmetric), ours_(ours) {
     const CallersOptions callers(ours_);
     check(MatCreateVecs(a_, x_.out(), b_.out()));
@@ -80,7 +85,8 @@ class CallersSolver final : public Solver {
       if (norms[0] <= 1e-7 * norms[1]) continue;
       throw ComputeError(
           "the KSP of set_up_solver left a relative residual of {:.1e} at the shift {:g}; it must "
-          "solve with shift E - A to 1e-7 or better", norms[0] / norms[1], shift_);
+          "solve with shift E - A to 1e-7 or better",
+          norms[0] / norms[1], shift_);
     }
     return solution;
   }
@@ -125,9 +131,13 @@ Inference::Inference(const Experiment& experiment, const Settings& settings)
   if (experiment.a == nullptr) throw InputError("A is missing");
   State& s = *state_;
   const QuietErrors quiet;
+  check(SlepcInitializeNoArguments());  // with PETSc running, this only registers SLEPc, once
   // A shell may set itself up in its first product, and has to see the caller's options then.
   const auto* const factored = std::get_if<FactoredCovariance>(&experiment.prior);
-  for (const auto& [matrix, name] : {std::pair{experiment.a, "A"}, {experiment.e, "E"}, {experiment.c, "C"},
+  for (const auto& [matrix, name] :
+       {std::pair{experiment.a, "A"},
+        {experiment.e, "E"},
+        {experiment.c, "C"},
         {factored != nullptr ? factored->factor : nullptr, "the prior's factor"}}) {
     if (matrix != nullptr) require_usable(comm_of(experiment.a), matrix, name);
   }
@@ -144,7 +154,8 @@ Inference::Inference(const Experiment& experiment, const Settings& settings)
     };
   }
   s.observations.emplace(adopt_observations(experiment, s.system.sensors.count()));
-  s.prior = std::visit([&](const auto& given) { return adopt_prior(given, s.system); }, experiment.prior);
+  s.prior =
+      std::visit([&](const auto& given) { return adopt_prior(given, s.system); }, experiment.prior);
   s.problem.emplace(Problem{s.system, *s.prior, *s.observations});
   if (experiment.prior_mean != nullptr)
     s.problem->prior_mean = adopt_state(s.system.a, experiment.prior_mean, "prior_mean");
@@ -178,7 +189,8 @@ void Inference::sample(std::span<const Vec> results, std::uint64_t seed) const {
   for (Vec result : results) require_state(s.system.a, result, "a vector for a sample");
   const Sampler sampler(*s.problem, s.projection(), s.update);
   for (Index first = 0; first < std::ssize(results); first += block_width) {
-    const Block some = sampler.draw({seed, Purpose::sample}, {first, std::min(block_width, std::ssize(results) - first)});
+    const Block some = sampler.draw({seed, Purpose::sample},
+                                    {first, std::min(block_width, std::ssize(results) - first)});
     for (Index j = 0; j < some.cols(); ++j) write(results[first + j], some.col(j));
   }
 }
@@ -186,10 +198,12 @@ void Inference::sample(std::span<const Vec> results, std::uint64_t seed) const {
 double Inference::forecast(double time, Vec mean, Vec standard_deviation) const {
   State& s = *state_;
   const Visit visit(s.options, s.work);
-  if (!(time > 0 && std::isfinite(time))) throw InputError("the time of a forecast must be positive");
+  if (!(time > 0 && std::isfinite(time)))
+    throw InputError("the time of a forecast must be positive");
   require_state(s.system.a, mean, "the vector for the mean");
   require_state(s.system.a, standard_deviation, "the vector for the standard deviation");
-  const Forecast later = Forecaster(*s.problem, s.projection(), s.update, s.tolerance).everywhere(std::span(&time, 1));
+  const Forecast later =
+      Forecaster(*s.problem, s.projection(), s.update, s.tolerance).everywhere(std::span(&time, 1));
   write(mean, later.mean.col(0));
   write(standard_deviation, later.std.col(0));
   return errors().worst() + later.accuracy;

@@ -55,6 +55,14 @@ void describe_checks(Run& run, nlohmann::ordered_json& summary, const std::strin
 
 void show_checks(Run& run, const std::vector<std::string>& names, const Checks& checks) {
   Page& page = run.page;
+  if (!checks.passed()) {
+    page.conclude(
+        "Do not rely on this yet: the readings fail a check, as the notes below explain.");
+  } else if (checks.overall.verdict == Verdict::fits) {
+    page.conclude(checks.suspects.empty()
+                      ? "The model fits the readings."
+                      : "The model fits the readings, apart from some spikes that it withstands.");
+  }
   page.section("Checks",
                "Each sensor's residuals against its stated noise. The ratio is about 1 when the "
                "model and the noise level are right.");

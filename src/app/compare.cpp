@@ -65,7 +65,10 @@ void run_compare(Run& run) {
     }
   }
   if (comparison.gramian_gap) {
-    run.say("|dt H - Q| / |Q| = {:.6g} in the Frobenius norm.", *comparison.gramian_gap);
+    run.say(
+        "The readings' Fisher information H differs from the Gramian Q by |dt H - Q| / |Q| = "
+        "{:.6g}, in the Frobenius norm.",
+        *comparison.gramian_gap);
   } else {
     note("|dt H - Q| / |Q| needs a stable system, and every sensor read at evenly spaced times.");
   }

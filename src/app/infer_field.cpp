@@ -78,8 +78,9 @@ void Inference::write_probes() const {
                           fmt::format("{:.6g} to {:.6g}", spread.lower[p], spread.upper[p])});
         }
       });
-  run.page.section("Probes");
-  run.page.table({"name", "mean", "std", fmt::format("{:g}% interval", 100 * level)}, rows);
+  run.page.section("At the probes");
+  run.page.table(
+      {"probe", "mean", "standard deviation", fmt::format("{:g}% interval", 100 * level)}, rows);
 }
 
 void Inference::summarise(double tolerance) const {

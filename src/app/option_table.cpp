@@ -47,7 +47,7 @@ constexpr OptionSpec saved_model[] = {
 };
 
 constexpr OptionSpec sensor_log[] = {
-    {"-sensors", "FILE", "Sensor positions: name,x[,y[,z]][,std]", from_log},
+    {"-sensors", "FILE", "Sensor positions: name,x[,y[,z]][,std]", from_log & ~design},
     {"-data", "FILE[,FILE...]", "Readings: a time column and a column for each sensor", from_log},
     {"-times", "FIRST:STEP:LAST", "The reading times, when there is no -data", from_log},
     {"-start", "TIME", "The moment of the initial state, as a number or a timestamp like the log's", from_log},

@@ -7,6 +7,7 @@
 #include <cmath>
 #include <optional>
 
+#include "backcast/petsc/ledger.hpp"
 #include "backcast/storage/matrix_file.hpp"
 #include "option_table.hpp"
 #include "spelling.hpp"
@@ -46,10 +47,9 @@ bool is_for_petsc_finalize(std::string_view name) {
          name != "-log" && !name.starts_with("-options_fi");
 }
 
-void refuse_unless_known(const std::string& name, const std::string& place,
-                         const Command& command) {
+void refuse_unless_for_petsc(const std::string& name, const std::string& place,
+                             const Command& command) {
   if (const OptionSpec* option = find_option(name)) {
-    if ((option->commands & command.bit) != 0) return;
     throw InputError("{}{} does not apply to {}, only to {}; remove it", place, name, command.name,
                      command_names(option->commands));
   }
@@ -98,15 +98,27 @@ Options::Options(const Command& command, Arguments arguments)
     if (find_option(setting.name) == nullptr) continue;
     check(PetscOptionsSetValue(nullptr, setting.name.c_str(), setting.value.c_str()));
   }
+  std::vector<std::string> for_others;  // a case file may serve every command
   for (const std::string& name : unused_options()) {
-    // PETSC_OPTIONS and .petscrc serve other programs too, so they may hold any name.
-    if (arguments_.find(name) != nullptr) refuse_unless_known(name, place(name), command);
+    const Setting* setting = arguments_.find(name);
     const OptionSpec* option = find_option(name);
-    if (option == nullptr || (option->commands & command.bit) == 0) continue;
+    if (option == nullptr || !applies(name)) {
+      // PETSC_OPTIONS and .petscrc serve other programs too, so they may hold any name.
+      if (setting == nullptr) continue;
+      if (option != nullptr && !setting->file.empty()) {
+        for_others.push_back(name);
+      } else {
+        refuse_unless_for_petsc(name, place(name), command);
+      }
+      continue;
+    }
     const char* value = nullptr;
     check(PetscOptionsFindPair(nullptr, nullptr, name.c_str(), &value, nullptr));
     given_[name] = value != nullptr ? value : "";
   }
+  if (for_others.empty()) return;
+  note(fmt::format("The case file's {} did not apply to {}.", fmt::join(for_others, ", "),
+                   command.name));
 }
 
 bool Options::has(std::string_view name) const { return given_.contains(spec_of(name).name); }
@@ -197,7 +209,8 @@ std::vector<std::filesystem::path> Options::inputs(std::string_view name) {
   std::vector<std::filesystem::path> files;
   std::vector<std::string> absolute;
   for (const std::string& part : list(name)) {
-    files.push_back(inputs_.emplace_back(setting != nullptr ? setting->file.parent_path() / part : std::filesystem::path(part)));
+    files.push_back(inputs_.emplace_back(setting != nullptr ? setting->file.parent_path() / part
+                                                            : std::filesystem::path(part)));
     absolute.push_back(std::filesystem::absolute(files.back()));
   }
   read_[std::string(name)] = fmt::format("{}", fmt::join(absolute, ","));

@@ -47,7 +47,13 @@ void show_spectrum(Run& run, const Analysis& analysis) {
                 "informed directions");
   run.page.fact(std::to_string(reduction.rank),
                 fmt::format("rank of {}", name_of(reduction.method)));
-  run.page.fact(fmt::format("{:.1e}", analysis.errors().worst()), "estimated numerical error");
+  const double error =
+      analysis.errors().worst() + run.summary["error_estimates"].value("sampling", 0.0);
+  run.page.fact(fmt::format("{:.2g}", error), "standard deviations of numerical error");
+  if (!run.summary.value("tolerance_met", true)) {
+    run.page.conclude(fmt::format(
+        "This run misses -tol: the estimate may be off by {:.2g} standard deviations.", error));
+  }
 
   const bool gramian = reduces_dynamics(reduction.method);
   Plot plot{gramian ? "Hankel values" : "Signal against noise, by direction",
@@ -85,7 +91,7 @@ void show_reduction(Run& run, const Case& given, const Analysis& analysis) {
       solution.projection.lift.combine(posterior.directions.leftCols(count)));
   std::vector<NodalField> states;
   for (Index j = 0; j < count; ++j) {
-    states.push_back({fmt::format("Direction {}, \u03c4 = {:.3g}", j + 1, posterior.values[j]),
+    states.push_back({fmt::format("Direction {}, \u03c4 = {:.4g}", j + 1, posterior.values[j]),
                       patterns.col(j)});
   }
   show_states(run, "The best seen patterns",
@@ -161,7 +167,8 @@ void show_design(Run& run, const std::vector<std::string>& names, std::span<cons
     for (const auto& [i, gain] : chosen) add(picked, sites[i].position);
     figures.push_back(figure(Plot{"Positions", {"x"}, {"y"}, {all, picked}}));
   }
-  run.page.section("The sensors", "In the order of their choice. Each adds the most to those before it.");
+  run.page.section("The sensors",
+                   "In the order of their choice. Each adds the most to those before it.");
   run.page.figures(figures);
   run.page.table({"sensor", "gain", "total"}, rows);
 }

@@ -83,8 +83,15 @@ std::string residual_figure(const Observations& observations, const Vector& resi
     all.x.insert(all.x.end(), log.starts[t + 1] - log.starts[t], log.times[t]);
   }
   all.y = values_of(residuals.cwiseQuotient(observations.per_reading(observations.noise().std)));
-  Series flagged{.name = suspects.empty() ? "" : "suspect", .style = Style::rings, .colour = 1};
+  // Spikes would flatten the rest, so they go just beyond it.
+  Series flagged{.name = suspects.empty() ? "" : "suspect, drawn at the edge",
+                 .style = Style::rings,
+                 .colour = 1};
+  for (const Suspect& suspect : suspects) all.y[suspect.reading] = 0;
+  double edge = 2;
+  for (const double value : all.y) edge = std::max(edge, std::abs(value));
   for (const Suspect& suspect : suspects) {
+    all.y[suspect.reading] = std::copysign(1.15 * edge, suspect.deviations);
     flagged.x.push_back(suspect.time);
     flagged.y.push_back(all.y[suspect.reading]);
   }

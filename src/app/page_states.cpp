@@ -38,11 +38,13 @@ void conclude_on(Run& run, const Vector& estimate, const Vector* std, const Vect
       fmt::format("Before the readings, that average was {:.2g}.", typical(run.comm, *prior_std)));
 }
 
-std::string_view legend_for(const StatePictures& pictures, const std::vector<Marker>& markers) {
-  if (pictures.curves() || markers.empty()) return "";
-  if (markers.front().probe) return " The dots are probes; point at one for its name.";
-  if (!markers.back().probe) return " The dots are sensors; point at one for its name.";
-  return " White dots are sensors and dark ones probes; point at one for its name.";
+std::string legend_for(const std::optional<NodalMesh>& mesh, const std::vector<Marker>& markers) {
+  if (!mesh || mesh->points.cols() == 1 || markers.empty()) return "";
+  std::string_view dots = "White dots are sensors and dark ones probes";
+  if (markers.front().probe) dots = "The dots are probes";
+  if (!markers.back().probe) dots = "The dots are sensors";
+  return fmt::format(" {}; point at one for its name.{}", dots,
+                     mesh->points.cols() == 3 ? " Faint ones lie off the slice." : "");
 }
 
 }  // namespace
@@ -81,7 +83,7 @@ void show_posterior(Run& run, const std::optional<NodalMesh>& mesh,
       "The initial state",
       fmt::format("The estimate is smoother than the truth wherever the readings say little.{}{}",
                   std != nullptr ? " The standard deviation shows where that is." : "",
-                  legend_for(pictures, markers)));
+                  legend_for(mesh, markers)));
   run.page.figures(figures);
 
   figures.clear();
@@ -120,7 +122,7 @@ void show_states(Run& run, std::string_view heading, std::string_view explanatio
                            : pictures.figure(state.name, state.values));
   }
   run.page.section(heading,
-                   fmt::format("{}{}", explanation, many ? "" : legend_for(pictures, markers)));
+                   fmt::format("{}{}", explanation, many ? "" : legend_for(mesh, markers)));
   run.page.figures(figures);
 }
 

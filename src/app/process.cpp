@@ -61,7 +61,8 @@ void start_mpi_quickly() {
   }
   const bool lone = !any_set({"PMIX_RANK"});
   if (lone) set_default("OMPI_MCA_ess_singleton_isolated", "1");
-  // Such processes share a session folder and remove it at exit, so MPI-IO must not rely on it.
+  // Such processes would share a session folder, which one that ends removes under one that starts.
+  if (lone) set_default("OMPI_MCA_orte_create_session_dirs", "0");
   if (lone) set_default("OMPI_MCA_sharedfp", "^sm");
   if (lone || any_set({"OMPI_COMM_WORLD_SIZE"})) set_default("OMPI_MCA_pml", "ob1");
 }

@@ -67,7 +67,7 @@ std::vector<Location> Weights::place(const std::vector<Index>& which,
     const Site& site = sites_[which[i]];
     const Projection wall = project_on_wall(space_.mesh(), points[i]);
     if (wall.distance <= wall.allowance) {
-      note(fmt::format("'{}' was {:.3g} outside the mesh, and has been moved onto its wall",
+      note(fmt::format("'{}' was {:.3g} outside the mesh, and has been moved onto its wall.",
                        site.name, wall.distance));
       locations[i] = wall.location;
       points[i] = wall.position;

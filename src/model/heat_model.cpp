@@ -168,8 +168,8 @@ void discretise(HeatModel& model, const Materials& materials, const Walls& walls
     check(MatAXPY(system.a, -1, damping->matrix, DIFFERENT_NONZERO_PATTERN));
     load -= damping->fixed;
     note(fmt::format(
-        "advection is stabilised, as the cell Peclet number reaches {:.3g}; fronts narrower than a "
-        "few cells are smoothed",
+        "Advection is stabilised, as the cell Peclet number reaches {:.3g}; fronts narrower than a "
+        "few cells are smoothed.",
         damping->peclet));
   }
 

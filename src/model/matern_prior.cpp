@@ -11,7 +11,6 @@
 #include "backcast/model/power_prior.hpp"
 #include "backcast/petsc/ledger.hpp"
 
-
 namespace backcast {
 namespace {
 
@@ -36,8 +35,9 @@ Diffusion matern_operator(const std::shared_ptr<const Space>& space,
                           const std::shared_ptr<const Numbering>& all, const Matern& matern) {
   const MeshTags& tags = space->mesh().tags();
   const double reach = std::pow(wavenumber(matern, space->dimension()), -2);
-  const double transfer = std::sqrt(reach) * std::pow(2 * smoothness(matern, space->dimension()), -0.6);
-Scalars robin;
+  const double transfer =
+      std::sqrt(reach) * std::pow(2 * smoothness(matern, space->dimension()), -0.6);
+  Scalars robin;
   for (const int outside : tags.exterior) robin.push_back({outside * transfer});
   const Form mass = mass_form(*space, Scalars(tags.regions.count, {1}));
   const Form whole =
@@ -90,7 +90,7 @@ class MaternPrior final : public Prior {
       least = std::min(least, value);
       most = std::max(most, value);
     }
-    note(fmt::format("the Matern prior's standard deviation is from {:.3g} to {:.3g} at the nodes",
+    note(fmt::format("The Matern prior's standard deviation is from {:.3g} to {:.3g} at the nodes.",
                      std::sqrt(min_over(comm_, least)), std::sqrt(max_over(comm_, most))));
     return result;
   }
@@ -140,15 +140,16 @@ void note_achieved(const Prior& prior, const Space& space, const Matern& matern)
       x > 0 ? 2 * std::pow(x / 2, nu) * std::cyl_bessel_k(nu, std::min(x, 700.0)) / std::tgamma(nu)
             : 1;
   note(fmt::format(
-      "the Matern prior achieves a standard deviation of {:.3g} (for {:.3g}) at the middle of the "
-      "mesh, and a correlation of {:.2f} (for {:.2f}) at a distance of {:.3g}",
+      "The Matern prior achieves a standard deviation of {:.3g} (for {:.3g}) at the middle of the "
+      "mesh, and a correlation of {:.2f} (for {:.2f}) at a distance of {:.3g}.",
       std::sqrt(covariance(0, 0)), matern.std,
       covariance(0, 1) / std::sqrt(covariance(0, 0)) / std::sqrt(covariance(1, 1)), ideal, apart));
 }
 
 }  // namespace
 
-std::unique_ptr<Prior> make_matern_prior(const std::shared_ptr<const Space>& space, const Matern& matern) {
+std::unique_ptr<Prior> make_matern_prior(const std::shared_ptr<const Space>& space,
+                                         const Matern& matern) {
   if (!(matern.std > 0 && matern.length > 0 && std::isfinite(matern.std * matern.length))) {
     throw InputError("-prior_std and -prior_length must both be positive");
   }

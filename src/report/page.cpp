@@ -15,8 +15,10 @@ body { font: 16px/1.5 system-ui, sans-serif; color: #1c2430; background: #fff;
 h1 { font-size: 1.7rem; line-height: 1.2; margin: 0 0 .8rem }
 h2 { font-size: 1.2rem; margin: 2.2rem 0 .3rem; padding-top: 1rem; border-top: 1px solid #e1e5ea }
 p { max-width: 50rem; margin: .3rem 0 .8rem; color: #4a5565 }
+ul { font-size: .85rem; color: #4a5565; margin: .8rem 0; padding-left: 1.1rem }
 .conclusion { font-size: 1.15rem; color: inherit }
-.warning { color: inherit; background: #fff6e0; border-left: 4px solid #e69f00; padding: .5rem .8rem }
+.warning { max-width: none; font-size: .9rem; margin: .4rem 0; color: inherit;
+           background: #fff6e0; border-left: 4px solid #e69f00; padding: .5rem .8rem }
 .row { display: flex; flex-wrap: wrap; gap: 1rem 1.5rem; margin: 1rem 0; align-items: flex-start }
 .fact { background: #f3f5f8; border-radius: 6px; padding: .6rem 1rem; font-size: .85rem; color: #4a5565 }
 .fact b { display: block; font-size: 1.35rem; color: #1c2430 }
@@ -56,7 +58,9 @@ std::string escape_html(std::string_view text) {
 
 void Page::conclude(std::string_view sentence) { conclusion_ += escape_html(sentence) + "\n"; }
 
-void Page::detail(std::string_view sentence) { details_ += escape_html(sentence) + "\n"; }
+void Page::detail(std::string_view sentence) {
+  details_ += fmt::format("<li>{}</li>\n", escape_html(sentence));
+}
 
 void Page::warn(std::string_view remark) {
   warnings_ += fmt::format("<p class='warning'><b>Note:</b> {}</p>\n", escape_html(remark));
@@ -108,9 +112,9 @@ std::string Page::html() const {
 <body>
 <h1>{0}</h1>
 <p class='conclusion'>{2}</p>
-<p>{3}</p>
 <div class='row'>{5}</div>
-{4}{6}</body>
+{4}<ul>{3}</ul>
+{6}</body>
 </html>
 )",
                      escape_html(title_), style_sheet, conclusion_, details_, warnings_, facts_,

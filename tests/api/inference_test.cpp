@@ -22,14 +22,17 @@ OwnedMat hidden(Mat matrix) {
   PetscInt columns = 0;
   check(MatGetLocalSize(matrix, &rows, &columns));
   OwnedMat shell;
-  check(MatCreateShell(comm_of(matrix), rows, columns, PETSC_DETERMINE, PETSC_DETERMINE, matrix, shell.out()));
+  check(MatCreateShell(comm_of(matrix), rows, columns, PETSC_DETERMINE, PETSC_DETERMINE, matrix,
+                       shell.out()));
   static constexpr auto inside = [](Mat outer) {
     Mat inner = nullptr;
     check(MatShellGetContext(outer, &inner));
     return inner;
   };
-  check(set_operation(shell, MATOP_MULT, [](Mat m, Vec x, Vec y) { return MatMult(inside(m), x, y); }));
-  check(set_operation(shell, MATOP_MULT_TRANSPOSE, [](Mat m, Vec x, Vec y) { return MatMultTranspose(inside(m), x, y); }));
+  check(set_operation(shell, MATOP_MULT,
+                      [](Mat m, Vec x, Vec y) { return MatMult(inside(m), x, y); }));
+  check(set_operation(shell, MATOP_MULT_TRANSPOSE,
+                      [](Mat m, Vec x, Vec y) { return MatMultTranspose(inside(m), x, y); }));
   return shell;
 }
 
@@ -51,8 +54,12 @@ class Rod {
     check(MatCreateVecs(a, x.out(), y.out()));
     check(MatCreateVecs(a, start.out(), nullptr));
     check(VecSet(start, 0.3));
-    experiment = {.a = a, .e = e, .c = c, .noise_std = {0.01, 0.02},
-                  .prior = PowerCovariance{.scale = 10, .k = drift != 0 ? k : Mat()}, .prior_mean = start};
+    experiment = {.a = a,
+                  .e = e,
+                  .c = c,
+                  .noise_std = {0.01, 0.02},
+                  .prior = PowerCovariance{.scale = 10, .k = drift != 0 ? k : Mat()},
+                  .prior_mean = start};
 
     step_ = exponential(dt * solve(mass, rates));
     Matrix rows(0, n);
@@ -64,11 +71,13 @@ class Rod {
         experiment.data.push_back(i == 2 && j == 0 ? NAN : std::cos(0.1 * i + j));
         if (std::isnan(experiment.data.back())) continue;
         rows = stack(rows, sensors.row(j) / experiment.noise_std[j]);
-        values = stack(values, Vector::Constant(1, experiment.data.back() / experiment.noise_std[j]));
+        values =
+            stack(values, Vector::Constant(1, experiment.data.back() / experiment.noise_std[j]));
       }
     }
     const Matrix signal = product(rows, factor);
-    const Matrix gain = solve(Matrix::Identity(n, n) + product_tn(signal, signal), factor.transpose());
+    const Matrix gain =
+        solve(Matrix::Identity(n, n) + product_tn(signal, signal), factor.transpose());
     tau_ = singular_values(signal);
     covariance = product(factor, gain);
     mean = product_tn(gain, product_tn(signal, values - 0.3 * rows.rowwise().sum())).array() + 0.3;
@@ -151,7 +160,8 @@ TEST(Inference, TakesShellsWithTheCallersSolver) {
     double sign = 1;
     const ScopedOption preconditioner("-mine_pc_type", "redundant");
     experiment.set_up_solver = [&](KSP solver, double shift) {
-      const OwnedMat matrix = make_sparse(world(), sign * shift * local_rows(rod.e) - local_rows(rod.a));
+      const OwnedMat matrix =
+          make_sparse(world(), sign * shift * local_rows(rod.e) - local_rows(rod.a));
       check(KSPSetOperators(solver, matrix, matrix));
       check(KSPSetType(solver, KSPPREONLY));
       check(KSPSetOptionsPrefix(solver, "mine_"));
@@ -172,7 +182,8 @@ TEST(Inference, DrawsFromThePosterior) {
   Block draws(owned_rows(rod.a).count, count);
   for (Index j = 0; j < count; ++j) draws.col(j) = read(owned[j]);
   const Matrix white = solve(cholesky(rod.covariance), gather(world(), draws).colwise() - rod.mean);
-  EXPECT_LE(relative_error(product_nt(white, white) / count, Matrix::Identity(12, 12)), 5 * std::sqrt(2.0 / count));
+  EXPECT_LE(relative_error(product_nt(white, white) / count, Matrix::Identity(12, 12)),
+            5 * std::sqrt(2.0 / count));
 }
 
 // The halves differ in size, in structure and in how often they call.
@@ -200,6 +211,8 @@ TEST(Inference, RefusesBadInput) {
   const OwnedMat singular = spread(world(), Matrix::Ones(10, 10));
   const OwnedMat not_finite = spread(world(), Matrix::Constant(10, 10, INFINITY));
   const OwnedMat skew = spread(world(), tridiagonal(10, 1, -3, 0));
+  OwnedMat mute;
+  check(MatCreateShell(world(), PETSC_DECIDE, PETSC_DECIDE, 10, 10, nullptr, mute.out()));
   const std::pair<std::string, std::function<void(Experiment&)>> cases[] = {
       {"A is missing", [](auto& x) { x.a = nullptr; }},
       {"C is missing", [](auto& x) { x.c = nullptr; }},
@@ -219,13 +232,15 @@ TEST(Inference, RefusesBadInput) {
       {"symmetric k", [&](auto& x) { x.a = skew; }},
       {"positive definite k", [&](auto& x) { x.a = rod.k; }},
       {"factor is missing", [](auto& x) { x.prior = FactoredCovariance{}; }},
-      {"nonsense", [](auto& x) { x.options = "-pc_type nonsense"; }}};
+      {"A needs MatMult", [&](auto& x) { x.a = mute; }},
+      {"-ksp_rtol", [](auto& x) { x.options = "-ksp_type cg -ksp_rtol 0.1"; }}};
   for (const auto& [message, spoil] : cases) {
     Experiment experiment = rod.experiment;
     spoil(experiment);
     EXPECT_THAT([&] { Inference{experiment}; }, fails_with<InputError>(message));
   }
-  EXPECT_THAT([&] { Inference(rod.experiment, {.tolerance = NAN}); }, fails_with<InputError>("tolerance"));
+  EXPECT_THAT([&] { Inference(rod.experiment, {.tolerance = NAN}); },
+              fails_with<InputError>("tolerance"));
   EXPECT_THAT([&] { Inference(rod.experiment).mean(other.x); }, fails_with<InputError>("laid out"));
 }
 

@@ -61,6 +61,15 @@ TEST(Options, ThoseOfPetscPassAndAreNamedIfUnused) {
   EXPECT_THAT(box.run(plate).out, Not(HasSubstr("No PETSc")));
 }
 
+TEST(Options, ACaseFileServesOtherCommands) {
+  const Sandbox box;
+  const std::string modes = "modes -options_file runs/plate/case.yaml -box 6,6 -modes 1";
+  const Outcome run = box.run(modes);
+  ASSERT_TRUE(succeeded(run));
+  EXPECT_THAT(run.out, testing::ContainsRegex("case file's .*-sensors.* did not apply to modes"));
+  EXPECT_TRUE(refused(box.run(modes + " -noise_std 1"), "-noise_std does not apply to modes"));
+}
+
 TEST(Options, ACaseFileIsNeverOverwritten) {
   const Sandbox box;
   box.write("out/summary.json", "-rank 3\n");

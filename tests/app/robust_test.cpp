@@ -23,7 +23,10 @@ std::set<Reading> add_spikes(const Sandbox& box, const Csv& log, const std::stri
     for (std::size_t i = 0; i < times.size(); ++i) {
       const bool spiked = (i + 7 * j) % 20 == 0;
       if (spiked) moved.emplace(log.header[j], times[i]);
-      text += fmt::format("{},{},{}\n", times[i], log.header[j], values[i] + (!spiked ? 0 : i % 3 == 0 ? -1 : 1));
+      text += fmt::format("{},{},{}\n", times[i], log.header[j],
+                          values[i] + (!spiked      ? 0
+                                       : i % 3 == 0 ? -1
+                                                    : 1));
     }
   }
   box.write(name, text);
@@ -87,19 +90,21 @@ TEST(Spikes, GiveOneAnswerOnAnyRanksAndFromASavedModel) {
 
   ASSERT_TRUE(succeeded(box.run("reduce " + spikes, {.out = "saved"})));
   const std::string saved = "infer -model saved/model.h5 -data runs/spikes/data.csv ";
-  for (const auto& [arguments, ranks] : {std::pair{"infer -method tlbt " + spikes, 3}, {saved, 2}}) {
+  for (const auto& [arguments, ranks] :
+       {std::pair{"infer -method tlbt " + spikes, 3}, {saved, 2}}) {
     const Outcome other = box.run(arguments, {.ranks = ranks});
     ASSERT_TRUE(succeeded(other));
     expect_same_probes(direct.csv("probes.csv"), other.csv("probes.csv"));
   }
-  const Outcome gaussian = box.run("infer -noise_type gaussian " + spikes);
+  const Outcome gaussian = box.run("infer " + spikes + "-noise_type gaussian");
   EXPECT_THAT(gaussian.out, HasSubstr("-noise_type laplace withstands them"));
   EXPECT_EQ(gaussian.summary()["checks"]["passed"], false);
+  EXPECT_THAT(read_file(gaussian.folder / "report.html"), HasSubstr("Do not rely on this"));
 }
 
 TEST(Spikes, RefusalsAndFailures) {
   const Sandbox box;
-  const std::string infer = "infer -box 8,8 " + spikes;
+  const std::string infer = "infer " + spikes + "-box 8,8 ";
   EXPECT_TRUE(refused(box.run(infer + "-fit"), "under Gaussian noise"));
   EXPECT_TRUE(refused(box.run("infer -max_sweeps 5 " + plate), "-max_sweeps"));
   EXPECT_TRUE(failed(box.run(infer + "-max_sweeps 5", {.ranks = 2}), "had not mixed"));
@@ -113,7 +118,8 @@ TEST(Checks, PassTheTrueNoiseAndRecoverItFromAnUnderstatedOne) {
 
   const std::string understated = plate + "-noise_std 0.001 ";
   ASSERT_TRUE(succeeded(box.run("reduce " + understated, {.out = "saved"})));
-  for (const std::string& model : {understated, std::string("-model saved/model.h5 -data runs/plate/data.csv ")}) {
+  for (const std::string& model :
+       {understated, std::string("-model saved/model.h5 -data runs/plate/data.csv ")}) {
     const Outcome wrong = box.run("infer -fit " + model);
     ASSERT_TRUE(succeeded(wrong));
     EXPECT_THAT(wrong.out, HasSubstr("the noise is understated"));

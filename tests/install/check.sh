@@ -9,12 +9,17 @@ cd "$work"
 cmake --install "$1" --prefix "$work/first" >/dev/null
 mv first prefix
 ldd prefix/bin/backcast | grep "libbackcast.*$work/prefix"
-prefix/bin/backcast infer -options_file prefix/share/backcast/runs/plate/case.yaml
+plate=prefix/share/backcast/runs/plate
+prefix/bin/backcast infer -options_file $plate/case.yaml -out direct
+prefix/bin/backcast reduce -options_file $plate/case.yaml -out saved
 
 example=$work/prefix/share/backcast/runs/library
 cmake -S "$example" -B by-cmake -DCMAKE_PREFIX_PATH="$work/prefix"
 cmake --build by-cmake
 by-cmake/rod
+by-cmake/monitor saved/model.h5 $plate/data.csv | grep , | paste -d, - <(tail -n +2 direct/probes.csv) |
+  awk -F, '{ print } $1 == $4 && ($2 - $5)^2 + ($3 - $6)^2 < (2e-3 * $6)^2 && !/nan/ { ++same }
+    END { exit same != 8 }'
 
 PKG_CONFIG_PATH=$(dirname "$(find "$work/prefix" -name backcast.pc)"):${PKG_CONFIG_PATH:-}
 export PKG_CONFIG_PATH
