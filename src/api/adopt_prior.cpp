@@ -1,5 +1,6 @@
 #include "adopt.hpp"
 #include "backcast/model/factor_prior.hpp"
+#include "backcast/model/mat_prior.hpp"
 #include "backcast/model/power_prior.hpp"
 #include "backcast/propagate/poles.hpp"
 
@@ -29,46 +30,21 @@ NoiseSource noise_of(Mat mass) {
   };
 }
 
-// Gamma = L L^T for any Mat.
-class MatPrior final : public Prior {
- public:
-  MatPrior(Mat factor, std::optional<Variance> variance)
-      : factor_(OwnedMat::share(factor)), variance_(std::move(variance)) {
-    PetscInt columns = 0;
-    check(MatGetLocalSize(factor, nullptr, &columns));
-    identity_ = make_identity(comm_of(factor), columns);
-  }
-
-  [[nodiscard]] Mat metric() const override { return identity_; }
-  [[nodiscard]] Block root(const BlockView& white) const override { return multiply(factor_, white); }
-  [[nodiscard]] Block root_transpose(const BlockView& dual) const override {
-    return multiply_transpose(factor_, dual);
-  }
-  [[nodiscard]] Block white_noise(const Random& random, Share draws) const override {
-    return random.normal_block(owned_rows(identity_), draws);
-  }
-  [[nodiscard]] std::optional<Variance> variance(double /*tolerance*/) const override {
-    return variance_;
-  }
-
- private:
-  OwnedMat factor_;
-  OwnedMat identity_;
-  std::optional<Variance> variance_;
-};
-
 }  // namespace
 
 std::unique_ptr<Prior> adopt_prior(const PowerCovariance& covariance, const System& system) {
   const auto& [scale, exponent, k, m] = covariance;
   if (!(scale > 0 && std::isfinite(scale) && exponent > 0 && exponent <= 20))
     throw InputError("the prior needs a positive scale, and a positive exponent of at most 20");
-  Diffusion diffusion{.stiffness = adopt_square(system.a, k != nullptr ? k : system.a, "the prior's K"),
-                      .mass = adopt_square(system.a, m != nullptr ? m : system.e, "the prior's M")};
+  Diffusion diffusion{
+      .stiffness = adopt_square(system.a, k != nullptr ? k : system.a, "the prior's K"),
+      .mass = adopt_square(system.a, m != nullptr ? m : system.e, "the prior's M")};
   if (is_shell(diffusion.stiffness) || is_shell(diffusion.mass))
-    throw InputError("a PowerCovariance needs assembled k and m; for shells use a FactoredCovariance");
+    throw InputError(
+        "a PowerCovariance needs assembled k and m; for shells use a FactoredCovariance");
   if (!is_symmetric(diffusion.stiffness) || !is_symmetric(diffusion.mass))
-    throw InputError("a PowerCovariance needs symmetric k and m; with advection, give the diffusion as k");
+    throw InputError(
+        "a PowerCovariance needs symmetric k and m; with advection, give the diffusion as k");
   if (k == nullptr) diffusion.stiffness = negated(diffusion.stiffness);
   if (k == nullptr && m == nullptr && system.symmetric) diffusion.decay = 0;
   diffusion.mass_noise = noise_of(diffusion.mass);
@@ -77,7 +53,10 @@ std::unique_ptr<Prior> adopt_prior(const PowerCovariance& covariance, const Syst
     if (!is_evidently_definite(diffusion.mass)) throw SingularMatrix("M is no mass matrix");
     (void)prior->apply(Block::Ones(system.rest.size(), 1));
   } catch (const SingularMatrix& error) {
-    throw InputError("a PowerCovariance needs positive definite k and m; for an insulated body, add a multiple of M to k ({})", error.what());
+    throw InputError(
+        "a PowerCovariance needs positive definite k and m; for an insulated body, add a multiple "
+        "of M to k ({})",
+        error.what());
   }
   return prior;
 }
@@ -90,14 +69,15 @@ std::unique_ptr<Prior> adopt_prior(const FactoredCovariance& covariance, const S
     throw InputError("the rows of the prior's factor must be laid out like those of A");
   if (covariance.variance != nullptr) {
     Vector values = adopt_state(system.a, covariance.variance, "the prior's variance");
-    if (any_rank(comm, (values.array() < 0).any())) throw InputError("the prior's variance is negative");
-    return std::make_unique<MatPrior>(factor, Variance{std::move(values)});
+    if (any_rank(comm, (values.array() < 0).any()))
+      throw InputError("the prior's variance is negative");
+    return std::make_unique<MatPrior>(factor, std::move(values));
   }
   if (is_shell(factor)) return std::make_unique<MatPrior>(factor, std::nullopt);
   const SparseRows rows = local_rows(factor);
   if (!any_rank(comm, 2 * rows.nonZeros() < rows.size()))
     return std::make_unique<FactorPrior>(comm, Block(rows));
-  return std::make_unique<MatPrior>(factor, Variance{rows.cwiseAbs2() * Vector::Ones(rows.cols())});
+  return sparse_factor_prior(comm, rows);
 }
 
 }  // namespace backcast

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "adopt.hpp"
+#include "backcast/model/structure.hpp"
 #include "backcast/storage/file.hpp"
 
 namespace backcast {
@@ -20,28 +21,6 @@ Share owned_columns(Mat matrix) {
   PetscInt end = 0;
   check(MatGetOwnershipRangeColumn(matrix, &first, &end));
   return {first, end - first};
-}
-
-bool is_solvable(Mat matrix, Structure structure) {
-  try {
-    (void)make_solver(matrix, structure)->solve(Random{}.normal_block(owned_rows(matrix), {0, 1}));
-    return true;
-  } catch (const SingularMatrix&) {
-    return false;
-  }
-}
-
-// For a symmetric A: by Gershgorin's circles, or else by a factorisation.
-bool is_negative_semidefinite(Mat a) {
-  const Share rows = owned_rows(a);
-  SparseRows k = -local_rows(a);
-  const Vector diagonal = SparseRows(k.middleCols(rows.first, rows.count)).diagonal();
-  const Vector sums = k.cwiseAbs() * Vector::Ones(k.cols());
-  if (!any_rank(comm_of(a), (sums.array() > (2 + 1e-12) * diagonal.array()).any())) return true;
-  if (any_rank(comm_of(a), (diagonal.array() <= 0).any())) return false;
-  for (Index i = 0; i < rows.count; ++i) k.coeffRef(i, rows.first + i) *= 1 + 1e-12;
-  const OwnedMat shifted = make_sparse(comm_of(a), k);
-  return is_solvable(shifted, Structure::positive_definite);
 }
 
 Functionals adopt_sensors(Mat a, Mat c) {
@@ -86,9 +65,11 @@ void require_usable(MPI_Comm comm, Mat matrix, std::string_view name) {
     throw InputError("{} is not assembled; call MatAssemblyBegin and MatAssemblyEnd", name);
   Block image;
   try {
-    image = multiply_transpose(matrix, multiply(matrix, Block::Ones(owned_columns(matrix).count, 1)));
+    image =
+        multiply_transpose(matrix, multiply(matrix, Block::Ones(owned_columns(matrix).count, 1)));
   } catch (const ComputeError& error) {
-    throw InputError("{} needs MatMult, and MatMultTranspose or MAT_SYMMETRIC: {}", name, error.what());
+    throw InputError("{} needs MatMult, and MatMultTranspose or MAT_SYMMETRIC: {}", name,
+                     error.what());
   }
   if (any_rank(comm, !image.allFinite())) throw InputError("{} holds NaN or infinity", name);
 }
@@ -98,9 +79,11 @@ OwnedMat adopt_square(Mat a, Mat matrix, std::string_view name) {
   require_usable(comm, matrix, name);
   const Index rows = owned_rows(a).count;
   if (any_rank(comm, owned_rows(matrix).count != rows || owned_columns(matrix).count != rows))
-    throw InputError("{} must be square, with rows and columns that are laid out like A's rows", name);
+    throw InputError("{} must be square, with rows and columns that are laid out like A's rows",
+                     name);
   PetscBool is_aij = PETSC_FALSE;
-  check(PetscObjectTypeCompareAny(reinterpret_cast<PetscObject>(matrix), &is_aij, MATSEQAIJ, MATMPIAIJ, ""));
+  check(PetscObjectTypeCompareAny(reinterpret_cast<PetscObject>(matrix), &is_aij, MATSEQAIJ,
+                                  MATMPIAIJ, ""));
   if (is_aij == PETSC_TRUE || is_shell(matrix)) return OwnedMat::share(matrix);
   OwnedMat converted;
   check(MatConvert(matrix, MATAIJ, MAT_INITIAL_MATRIX, converted.out()));
@@ -120,7 +103,8 @@ void require_state(Mat a, Vec vector, std::string_view name) {
 Vector adopt_state(Mat a, Vec vector, std::string_view name) {
   require_state(a, vector, name);
   Vector entries = read(vector);
-  if (any_rank(comm_of(a), !entries.allFinite())) throw InputError("{} holds NaN or infinity", name);
+  if (any_rank(comm_of(a), !entries.allFinite()))
+    throw InputError("{} holds NaN or infinity", name);
   return entries;
 }
 
@@ -139,7 +123,7 @@ bool is_evidently_definite(Mat matrix) {
   const Share rows = owned_rows(matrix);
   Vector scale = Vector::Ones(rows.count);
   if (!is_shell(matrix)) {
-    scale = SparseRows(local_rows(matrix).middleCols(rows.first, rows.count)).diagonal();
+    scale = diagonal_of(matrix);
     if (any_rank(comm, (scale.array() <= 0).any())) return false;
     scale = scale.cwiseSqrt().cwiseInverse();
   }
@@ -147,7 +131,8 @@ bool is_evidently_definite(Mat matrix) {
   Vector direction = residual;
   double squares = sum_over(comm, residual.squaredNorm());
   for (int i = 0; i < most_iterations && squares > 1e-14; ++i) {
-    const Vector image = scale.asDiagonal() * multiply(matrix, Block(scale.asDiagonal() * direction));
+    const Vector image =
+        scale.asDiagonal() * multiply(matrix, Block(scale.asDiagonal() * direction));
     const double curvature = sum_over(comm, direction.dot(image));
     if (!(curvature > 0)) return false;
     residual -= squares / curvature * image;
@@ -165,11 +150,12 @@ System adopt_system(const Experiment& experiment) {
                                      : make_identity(system.comm(), states);
   const bool own_solver = experiment.set_up_solver != nullptr;
   if ((is_shell(system.a) || is_shell(system.e)) && !own_solver)
-    throw InputError("A or E is a shell, so set_up_solver has to say how to solve with shift E - A");
+    throw InputError(
+        "A or E is a shell, so set_up_solver has to say how to solve with shift E - A");
   system.sensors = adopt_sensors(system.a, experiment.c);
   system.rest = Vector::Zero(states);
   system.definite_e = is_symmetric(system.e) && is_evidently_definite(system.e);
-  if (!system.definite_e && !is_shell(system.e) && !is_solvable(system.e, Structure::general))
+  if (!system.definite_e && !is_shell(system.e) && !is_nonsingular(system.e))
     throw InputError("E is singular; eliminate the constraints and the Dirichlet unknowns");
   system.symmetric = system.definite_e && is_symmetric(system.a);
   system.decaying = system.symmetric && !own_solver && is_negative_semidefinite(system.a);
@@ -183,22 +169,27 @@ Observations adopt_observations(const Experiment& experiment, Index sensors) {
   require_replicated(comm, times, "times");
   require_replicated(comm, experiment.data, "data");
   require_replicated(comm, noise, "noise_std");
-  const auto is_increasing = std::ranges::adjacent_find(times, [](double t, double next) { return !(t < next); }) == times.end();
+  const auto is_increasing = std::ranges::adjacent_find(times, [](double t, double next) {
+                               return !(t < next);
+                             }) == times.end();
   if (times.empty() || !(times.front() >= 0) || !std::isfinite(times.back()) || !is_increasing)
     throw InputError("times must be finite and increasing, from 0 or later");
   if (std::ssize(experiment.data) != std::ssize(times) * sensors) {
-    throw InputError("data has {} values, but {} times of {} sensors make {}", experiment.data.size(), times.size(), sensors, std::ssize(times) * sensors);
+    throw InputError("data has {} values, but {} times of {} sensors make {}",
+                     experiment.data.size(), times.size(), sensors, std::ssize(times) * sensors);
   }
   if ((noise.size() != 1 && std::ssize(noise) != sensors) ||
       !std::ranges::all_of(noise, [](double std) { return std > 0 && std::isfinite(std); })) {
-    throw InputError("noise_std needs one positive value, or one for each of the {} sensors", sensors);
+    throw InputError("noise_std needs one positive value, or one for each of the {} sensors",
+                     sensors);
   }
 
   Readings readings{.starts = {0}};
   auto value = experiment.data.begin();
   for (const double time : times) {
     for (std::int32_t sensor = 0; sensor < sensors; ++sensor, ++value) {
-      if (std::isinf(*value)) throw InputError("data is infinite at time {:g}; NaN marks a gap", time);
+      if (std::isinf(*value))
+        throw InputError("data is infinite at time {:g}; NaN marks a gap", time);
       if (std::isnan(*value)) continue;
       readings.sensor.push_back(sensor);
       readings.values.push_back(*value);

@@ -32,15 +32,17 @@ std::vector<NodalField> fields_at(const Forecast& forecast, Index time, bool var
 
 void show_probes(Run& run, const std::vector<std::string>& names, std::span<const double> times,
                  const Forecast& forecast) {
-  const auto list = [](const Vector& values) { return std::vector(values.begin(), values.end()); };
   const std::vector<double> x(times.begin(), times.end());
   std::vector<std::string> figures;
   for (Index i = 0; i < std::min(most_plots, forecast.mean.rows()); ++i) {
     const Vector mean = forecast.mean.row(i);
     const Vector reach = 2 * forecast.std.row(i);
-    const Series band{
-        .x = x, .y = list(mean - reach), .style = Style::band, .upper = list(mean + reach)};
-    const Series line{.x = x, .y = list(mean), .style = x.size() > 1 ? Style::line : Style::dots};
+    const Series band{.x = x,
+                      .y = values_of(mean - reach),
+                      .style = Style::band,
+                      .upper = values_of(mean + reach)};
+    const Series line{
+        .x = x, .y = values_of(mean), .style = x.size() > 1 ? Style::line : Style::dots};
     figures.push_back(
         figure({.title = names[i], .x = {"time"}, .series = {band, line}, .small = true}));
   }

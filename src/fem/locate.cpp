@@ -91,7 +91,7 @@ std::vector<Location> locate(const Mesh& mesh, std::vector<Point> points) {
   return locations;
 }
 
-Projection project_on_wall(const Mesh& mesh, const Point& point) {
+WallPoint project_on_wall(const Mesh& mesh, const Point& point) {
   MPI_Comm comm = mesh.comm();
   const auto order = [&](const Wall& wall) {
     return std::pair(wall.distance, wall.cell < 0 ? no_cell : mesh.tags().cell_numbers[wall.cell]);
@@ -114,7 +114,7 @@ Projection project_on_wall(const Mesh& mesh, const Point& point) {
     const double angle = std::acos(std::min(1.0, wall.normal.dot(best.normal)));
     if (wall.distance < 0.75 * best.width && angle < sharpest) turn = std::max(turn, angle);
   });
-  Projection result{
+  WallPoint result{
       {.found = true}, best.nearest, distance, best.width * (max_over(comm, turn) / 4 + 0.005)};
   if (mine) result.location = {true, best.cell, mesh.map(best.cell).reference_of(best.nearest)};
   return result;

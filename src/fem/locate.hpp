@@ -16,7 +16,7 @@ struct Location {
 /// Of the cells that hold a point, the one with the lowest number gets it.
 std::vector<Location> locate(const Mesh& mesh, std::vector<Point> points);
 
-struct Projection {
+struct WallPoint {
   Location location;
   Point position;
   double distance = 0;
@@ -26,6 +26,6 @@ struct Projection {
 };
 
 /// The nearest point of the mesh's outside.
-Projection project_on_wall(const Mesh& mesh, const Point& point);
+WallPoint project_on_wall(const Mesh& mesh, const Point& point);
 
 }  // namespace backcast

@@ -65,7 +65,7 @@ std::vector<Location> Weights::place(const std::vector<Index>& which,
   for (std::size_t i = 0; i < which.size(); ++i) {
     if (locations[i].found) continue;
     const Site& site = sites_[which[i]];
-    const Projection wall = project_on_wall(space_.mesh(), points[i]);
+    const WallPoint wall = project_on_wall(space_.mesh(), points[i]);
     if (wall.distance <= wall.allowance) {
       note(fmt::format("'{}' was {:.3g} outside the mesh, and has been moved onto its wall.",
                        site.name, wall.distance));

@@ -4,7 +4,7 @@
 
 #include "backcast/linalg/block.hpp"
 #include "backcast/linalg/rational.hpp"
-#include "backcast/linalg/shell.hpp"
+#include "backcast/model/structure.hpp"
 
 namespace backcast {
 namespace {
@@ -13,13 +13,6 @@ constexpr double apply_tolerance = 1e-10;
 
 // How far the largest eigenvalue can exceed max K_ii / M_ii, for any of our elements.
 constexpr double above_diagonal = 100;
-
-Vector diagonal_of(Mat matrix) {
-  OwnedVec diagonal;
-  check(MatCreateVecs(matrix, nullptr, diagonal.out()));
-  check(MatGetDiagonal(matrix, diagonal));
-  return read(diagonal);
-}
 
 }  // namespace
 
@@ -64,7 +57,8 @@ const std::vector<InversePower::Term>& InversePower::terms(double fraction) cons
     const auto [lowest, highest] = spectrum();
     const RationalPower fit = fit_inverse_power(fraction, highest / lowest, apply_tolerance, 1e-16);
     if (fit.error > 1e3 * apply_tolerance) {
-      throw ComputeError("the mesh is too graded for a fractional -prior_exponent; use a whole one");
+      throw ComputeError(
+          "the mesh is too graded for a fractional -prior_exponent; use a whole one");
     }
     for (const auto [shift, weight] : fit.terms) {
       result.push_back({weight * std::pow(lowest, 1 - fraction), pencil().solver(shift * lowest)});

@@ -2,9 +2,8 @@
 
 #include <algorithm>
 
-#include "backcast/linalg/random.hpp"
-#include "backcast/linalg/solver.hpp"
 #include "backcast/model/file_rows.hpp"
+#include "backcast/model/structure.hpp"
 #include "backcast/storage/matrix_file.hpp"
 #include "backcast/storage/text.hpp"
 
@@ -63,64 +62,12 @@ bool symmetrise(SparseRows& matrix) {
   return true;
 }
 
-Vector absolute_row_sums(const SparseRows& matrix) {
-  return matrix.cwiseAbs() * Vector::Ones(matrix.cols());
+// The same for a matrix on rank 0. Collective.
+bool symmetrise(MPI_Comm comm, SparseRows& matrix) {
+  bool symmetric = false;
+  on_root(comm, [&] { symmetric = symmetrise(matrix); });
+  return any_rank(comm, symmetric);
 }
-
-// Gershgorin's test: every eigenvalue has a real part of at least this share of a diagonal entry.
-bool is_dominant(const SparseRows& matrix, double margin) {
-  const Vector diagonal = matrix.diagonal();
-  return (absolute_row_sums(matrix).array() <= (2 - margin) * diagonal.array()).all();
-}
-
-// Decides, for a matrix on rank 0, what only a factorisation can.
-class Judge {
- public:
-  explicit Judge(const FileRows& rows) : rows_(rows) {}
-
-  [[nodiscard]] bool holds(const std::function<bool()>& test) const {
-    bool answer = false;
-    on_root(rows_.comm(), [&] { answer = test(); });
-    return any_rank(rows_.comm(), answer);
-  }
-
-  // Whether the symmetric matrix, scaled to a unit diagonal, is definite after this shift.
-  [[nodiscard]] bool is_definite(const SparseRows& matrix, double shift) const {
-    if (holds([&] { return shift > 0 && is_dominant(matrix, -shift); })) return true;
-    const Vector diagonal = matrix.diagonal();
-    if (holds([&] { return (diagonal.array() <= 0).any(); })) return false;
-    if (holds([&] { return is_dominant(matrix, 1e-6); })) return true;
-    const Vector scale = diagonal.cwiseSqrt().cwiseInverse();
-    SparseRows scaled = scale.asDiagonal() * matrix * scale.asDiagonal();
-    scaled.diagonal().array() += shift;
-    return is_invertible(scaled, Structure::positive_definite);
-  }
-
-  // Whether the matrix is nonsingular, whatever the units of its rows and columns.
-  [[nodiscard]] bool is_regular(SparseRows matrix) const {
-    for (int side = 0; side < 2; ++side) {
-      const Vector sums = absolute_row_sums(matrix);
-      if (holds([&] { return (sums.array() == 0).any(); })) return false;
-      matrix = SparseRows(sums.cwiseInverse().asDiagonal() * matrix).transpose();
-    }
-    return is_invertible(matrix, Structure::general);
-  }
-
- private:
-  // The entries are of unit size, so a solution's size estimates the condition number.
-  [[nodiscard]] bool is_invertible(const SparseRows& scaled, Structure structure) const {
-    const OwnedMat matrix = make_sparse(rows_.comm(), rows_.scatter(scaled));
-    try {
-      const Block solution =
-          make_solver(matrix, structure)->solve(Random{}.normal_block(owned_rows(matrix), {0, 2}));
-      return !any_rank(rows_.comm(), !(solution.array().abs() < 1e14).all());
-    } catch (const SingularMatrix&) {
-      return false;
-    }
-  }
-
-  const FileRows& rows_;
-};
 
 }  // namespace
 
@@ -140,28 +87,30 @@ System read_system(MPI_Comm comm, const SystemFiles& files) {
     if (c.entries.cols() == 1 && c.entries.rows() == n && n > 1) {
       c.entries = SparseRows(c.entries.transpose());
     }
-    c.require_shape(c.entries.cols() == n, fmt::format("have a column for each of A's {} states", n));
-    e.require_shape(e.entries.rows() == n && e.entries.cols() == n, fmt::format("be {0} x {0} like A", n));
+    c.require_shape(c.entries.cols() == n,
+                    fmt::format("have a column for each of A's {} states", n));
+    e.require_shape(e.entries.rows() == n && e.entries.cols() == n,
+                    fmt::format("be {0} x {0} like A", n));
     b.require_shape(b.entries.rows() == n, fmt::format("have a row for each of A's {} states", n));
   });
   const FileRows rows(comm, max_over(comm, a.entries.rows()));
-  const Judge judge(rows);
-
-  System system;
   const bool has_e = any_rank(comm, e.given());
-  system.definite_e =
-      !has_e || (judge.holds([&] { return symmetrise(e.entries); }) && judge.is_definite(e.entries, 0));
-  if (!system.definite_e && !judge.is_regular(e.entries)) {
-    broadcast_resizing(comm, e.source);
-    throw InputError("{} is singular; eliminate the algebraic constraints, so that every state "
-                     "has a differential equation", e.source);
-  }
-  system.symmetric = system.definite_e && judge.holds([&] { return symmetrise(a.entries); });
-  system.decaying = system.symmetric && judge.is_definite(-a.entries, 1e-12);
+  const bool symmetric_e = has_e && symmetrise(comm, e.entries);
+  const bool symmetric_a = symmetrise(comm, a.entries);
 
-  system.a = make_sparse(comm, rows.scatter(a.entries));
+  System system{.a = make_sparse(comm, rows.scatter(a.entries))};
   const Index mine = owned_rows(system.a).count;
   system.e = has_e ? make_sparse(comm, rows.scatter(e.entries)) : make_identity(comm, mine);
+  system.definite_e = !has_e || (symmetric_e && is_positive_definite(system.e));
+  if (!system.definite_e && !is_nonsingular(system.e)) {
+    broadcast_resizing(comm, e.source);
+    throw InputError(
+        "{} is singular; eliminate the algebraic constraints, so that every state "
+        "has a differential equation",
+        e.source);
+  }
+  system.symmetric = system.definite_e && symmetric_a;
+  system.decaying = system.symmetric && is_negative_semidefinite(system.a);
   if (any_rank(comm, b.given())) system.b = make_sparse(comm, rows.scatter(b.entries));
   system.sensors.local = rows.scatter(SparseRows(c.entries.transpose())).transpose();
   system.sensors.offset = Vector::Zero(system.sensors.count());

@@ -1,6 +1,7 @@
 #include "backcast/model/prior_file.hpp"
 
 #include "backcast/model/factor_prior.hpp"
+#include "backcast/model/mat_prior.hpp"
 #include "backcast/storage/matrix_file.hpp"
 #include "backcast/storage/text.hpp"
 #include "covariance_factor.hpp"
@@ -13,39 +14,10 @@ namespace fs = std::filesystem;
 // A matrix with up to this many entries is cheap to hold and factor dense.
 constexpr Index small_matrix = 1'000'000;
 
-// FactorPrior's counterpart for a sparse L.
-class SparseFactorPrior : public Prior {
- public:
-  SparseFactorPrior(MPI_Comm comm, const SparseRows& rows)
-      : factor_(make_sparse(comm, rows)), variances_(rows.cwiseAbs2() * Vector::Ones(rows.cols())) {
-    PetscInt columns = 0;
-    check(MatGetLocalSize(factor_, nullptr, &columns));
-    identity_ = make_identity(comm, columns);
-  }
-
-  [[nodiscard]] Mat metric() const override { return identity_; }
-  [[nodiscard]] Block root(const BlockView& white) const override {
-    return multiply(factor_, white);
-  }
-  [[nodiscard]] Block root_transpose(const BlockView& dual) const override {
-    return multiply_transpose(factor_, dual);
-  }
-  [[nodiscard]] Block white_noise(const Random& random, Share draws) const override {
-    return random.normal_block(owned_rows(identity_), draws);
-  }
-  [[nodiscard]] std::optional<Variance> variance(double /*tolerance*/) const override {
-    return Variance{.values = variances_};
-  }
-
- private:
-  OwnedMat factor_;
-  OwnedMat identity_;
-  Vector variances_;
-};
-
 [[noreturn]] void fail_shape(const fs::path& source, const StoredMatrix& matrix,
                              const std::string& wanted) {
-  throw InputError("{} is {} x {}, but must {}", source.string(), matrix.rows(), matrix.cols(), wanted);
+  throw InputError("{} is {} x {}, but must {}", source.string(), matrix.rows(), matrix.cols(),
+                   wanted);
 }
 
 // Dense where that is cheap or where it saves memory.
@@ -60,15 +32,17 @@ void require_some_variance(const FileRows& rows, const Prior& prior, const fs::p
   const Vector variances = prior.variance(0).value().values;
   const double total = sum_over(rows.comm(), variances.sum());
   if (total > 0 && std::isfinite(total)) return;
-  throw InputError("{}: the prior's variances add up to {}; give a prior that is uncertain about "
-                   "some unknown, within the range of double precision", source.string(), total);
+  throw InputError(
+      "{}: the prior's variances add up to {}; give a prior that is uncertain about "
+      "some unknown, within the range of double precision",
+      source.string(), total);
 }
 
 // The factor is on rank 0.
 std::unique_ptr<Prior> spread(const FileRows& rows, StoredMatrix factor, const fs::path& source) {
   std::unique_ptr<Prior> prior;
   if (any_rank(rows.comm(), stays_sparse(factor))) {
-    prior = std::make_unique<SparseFactorPrior>(rows.comm(), rows.scatter(std::move(factor).sparse()));
+    prior = sparse_factor_prior(rows.comm(), rows.scatter(std::move(factor).sparse()));
   } else {
     prior = std::make_unique<FactorPrior>(rows.comm(), rows.scatter(std::move(factor).dense()));
   }
@@ -136,7 +110,8 @@ Vector read_state(const FileRows& rows, const fs::path& source) {
       return fold(name) == "mean" || fold(name) == "value";
     });
     if (named != table.column_names.end()) {
-      table.entries = Matrix(std::get<Matrix>(table.entries).col(named - table.column_names.begin()));
+      table.entries =
+          Matrix(std::get<Matrix>(table.entries).col(named - table.column_names.begin()));
     }
     if (table.rows() * table.cols() != rows.total()) {
       fail_shape(source, table, fmt::format("be a vector of {} values", rows.total()));

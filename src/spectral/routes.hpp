@@ -8,7 +8,7 @@
 namespace backcast {
 
 /// The eigenvalues between two bounds, whose number is known by inertia.
-struct Slice {
+struct SpectrumSlice {
   double lower;
   double upper;
   Index count;
@@ -16,7 +16,7 @@ struct Slice {
 
 /// Every eigenpair of the slice, by block Lanczos on (K - shift M)^-1 M with the shift near the
 /// middle. Throws a ComputeError if it cannot find as many as there are.
-Eigenpairs solve_slice(const Pencil& pencil, Mat m, Slice slice);
+Eigenpairs solve_slice(const Pencil& pencil, Mat m, SpectrumSlice slice);
 
 /// Whether the options choose one of SLEPc's solvers.
 bool user_chose_eigensolver();

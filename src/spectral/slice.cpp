@@ -11,7 +11,7 @@ constexpr double least_distance = 1e-5;  // of the shift from an eigenvalue, in 
 constexpr int most_attempts = 10;
 
 /// Nothing if the shift is too near an eigenvalue, or if the block is too narrow for a cluster.
-std::optional<Eigenpairs> lanczos(const Solver& solver, Mat m, Slice slice, double shift,
+std::optional<Eigenpairs> lanczos(const Solver& solver, Mat m, SpectrumSlice slice, double shift,
                                   Index width) {
   const MPI_Comm comm = comm_of(m);
   Basis basis(comm, owned_rows(m).count, [m](const BlockView& x) { return multiply(m, x); });
@@ -60,7 +60,7 @@ std::optional<Eigenpairs> lanczos(const Solver& solver, Mat m, Slice slice, doub
 
 }  // namespace
 
-Eigenpairs solve_slice(const Pencil& pencil, Mat m, Slice slice) {
+Eigenpairs solve_slice(const Pencil& pencil, Mat m, SpectrumSlice slice) {
   Index width = block_width / 2;
   for (int attempt = 0; attempt < most_attempts; ++attempt) {
     const double shift = std::lerp(slice.lower, slice.upper, 0.5 + 0.0137 * attempt);
