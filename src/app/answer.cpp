@@ -33,11 +33,9 @@ std::vector<NodalField> posterior_fields(MPI_Comm comm, const Outlets& outlets,
 }
 
 void write_probes(Run& run, const std::string& folder, const Outlets& outlets,
-                  const Estimate& estimate, double tolerance) {
+                  const Estimate& estimate, const Marginals& probes) {
   const std::vector<std::string>& names = outlets.probe_names;
   if (names.empty()) return;
-  const Marginals probes = outlets.probes(estimate.update);
-  require_accurate(probes, tolerance);
   std::vector<std::string> header{"name", "mean", "std"};
   Vector map;
   if (estimate.robust) {
@@ -81,10 +79,14 @@ void write_answer(Run& run, nlohmann::ordered_json& summary, const std::string& 
   const Estimate estimate =
       likelihood.estimate(run.comm, analysis, observations, outlets.at_rest, settings.tolerance);
   if (estimate.robust) describe_chains(run, summary, folder, *estimate.robust);
+  // The probes come first, as the variance at the nodes frees the factor that they need.
+  const Marginals probes =
+      outlets.probe_names.empty() ? Marginals() : outlets.probes(estimate.update);
+  require_accurate(probes, settings.tolerance);
   const std::vector<NodalField> fields = posterior_fields(run.comm, outlets, estimate, summary);
   files.write(run, folder + "posterior", outlets.mesh, fields);
   if (folder.empty()) show_posterior(run, outlets.mesh, outlets.markers, fields);
-  write_probes(run, folder, outlets, estimate, settings.tolerance);
+  write_probes(run, folder, outlets, estimate, probes);
   if (outlets.forecast) outlets.forecast(outlets, estimate.update);
   write_residuals(run, folder, outlets, observations, estimate.residuals);
   describe_checks(run, summary, folder, estimate.checks, outlets.sensor_names);

@@ -133,9 +133,10 @@ Block Basis::extend(Block candidates, bool lanczos) {
     candidates = std::exchange(all, {}).combine(recipe);
     weighted = metric_(candidates);
 
-    const bool settled = remainder.values[0] > (pass == 0 && !lanczos ? 0.1 : single_pass);
-    const bool done =
-        settled && (!recent_only || inner(comm, sketch_, weighted).norm() < orthogonal);
+    // A first pass that cancels much magnifies what the basis lacks in orthogonality already.
+    const bool suspect = recent_only || (pass == 0 && any_rank(comm, remainder.values[0] < 0.1));
+    const double leak = suspect ? inner(comm, sketch_, weighted).norm() : 0;
+    const bool done = remainder.values[0] > single_pass && leak < orthogonal;
     if (!any_rank(comm, !done)) break;
   }
   if (candidates.cols() > 0) {

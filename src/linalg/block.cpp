@@ -13,6 +13,10 @@ int blas_size(Index size) { return static_cast<int>(size); }
 
 int blas_stride(Index stride) { return static_cast<int>(std::max<Index>(stride, 1)); }
 
+std::span<const double> extent_of(const BlockView& block) {
+  return {block.data(), static_cast<std::size_t>(block.rows() * block.outerStride())};
+}
+
 }  // namespace
 
 void sum_in_place(MPI_Comm comm, Matrix& matrix) {
@@ -30,7 +34,8 @@ void broadcast(MPI_Comm comm, Matrix& matrix) {
 void add_inner(Eigen::Ref<Matrix> target, const BlockView& a, const BlockView& b) {
   if (std::min(a.cols(), b.cols()) <= thin_width) {
     return add_thin_product({b.cols(), a.cols(), a.rows(), target.data(), target.outerStride(),
-                             b.data(), 1, b.outerStride(), a.data(), a.outerStride(), a.data()});
+                             b.data(), 1, b.outerStride(), a.data(), a.outerStride(),
+                             extent_of(a)});
   }
   cblas_dgemm(CblasColMajor, CblasNoTrans, CblasTrans, blas_size(a.cols()), blas_size(b.cols()),
               blas_size(a.rows()), 1, a.data(), blas_stride(a.outerStride()), b.data(),
@@ -41,7 +46,7 @@ void add_product(Eigen::Ref<Block> target, const BlockView& block, const BlockVi
   if (std::min(small.rows(), small.cols()) <= thin_width) {
     return add_thin_product({block.rows(), small.cols(), small.rows(), target.data(),
                              target.outerStride(), block.data(), block.outerStride(), 1,
-                             small.data(), small.outerStride(), block.data()});
+                             small.data(), small.outerStride(), extent_of(block)});
   }
   cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, blas_size(block.rows()),
               blas_size(small.cols()), blas_size(small.rows()), 1, block.data(),

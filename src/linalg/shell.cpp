@@ -1,9 +1,15 @@
 #include "backcast/linalg/shell.hpp"
 
+#include "backcast/linalg/view.hpp"
+
 namespace backcast {
 namespace {
 
-void act(const Action& action, Vec x, Vec y) { write(y, action(Block(read(x))).col(0)); }
+void act(const Action& action, Vec x, Vec y) {
+  Block result;
+  view(x, [&](const Eigen::Map<const Block>& column) { result = action(column); });
+  write(y, result.col(0));
+}
 
 PetscErrorCode shell_multiply(Mat shell, Vec x, Vec y) {
   return guarded([&] {
@@ -24,19 +30,19 @@ PetscErrorCode shell_precondition(PC shell, Vec x, Vec y) {
 }  // namespace
 
 Vector read(Vec vector) {
-  PetscInt size = 0;
-  const double* entries = nullptr;
-  check(VecGetLocalSize(vector, &size));
-  check(VecGetArrayRead(vector, &entries));
-  Vector result = Eigen::Map<const Vector>(entries, size);
-  check(VecRestoreArrayRead(vector, &entries));
+  Vector result;
+  view(vector, [&](const Eigen::Map<const Block>& column) { result = column; });
   return result;
 }
 
 void write(Vec vector, const Eigen::Ref<const Vector, 0, Eigen::InnerStride<>>& entries) {
   double* target = nullptr;
   check(VecGetArrayWrite(vector, &target));
-  Eigen::Map<Vector>(target, entries.size()) = entries;
+  if (entries.innerStride() == 1) {
+    std::copy_n(entries.data(), entries.size(), target);
+  } else {
+    Eigen::Map<Vector>(target, entries.size()) = entries;
+  }
   check(VecRestoreArrayWrite(vector, &target));
 }
 

@@ -74,7 +74,7 @@ struct SparseKernel {
           const Part* const source =
               reinterpret_cast<const Part*>(x + p.indices[e] * x_stride + first);
           BACKCAST_UNROLL for (int j = 0; j < parts; ++j) sum[j] += p.values[e] * source[j];
-          if (width == block_width && e == end - 1) prefetch_row(source, target);
+          if (width >= 8 && e == end - 1) prefetch_row(source, target);
         }
         BACKCAST_UNROLL for (int j = 0; j < parts; ++j) target[j] =
             task == Task::add ? target[j] + sum[j] : sum[j];

@@ -10,10 +10,12 @@ namespace backcast {
 namespace {
 
 /// A row of right-hand sides is `parts` registers of `lanes` numbers.
-template <int lanes, int parts>
+/// A lone right-hand side puts `stack` rows of the factor in a register instead.
+template <int lanes, int parts, int stack = 1>
 struct Kernel {
   using Part = typename Register<lanes>::Type;
 
+  using Stack = typename Register<stack>::Type;
   static constexpr int most_columns = std::clamp((lanes == 8 ? 16 : 8) / parts, 1, 8);
 
   BACKCAST_INLINE static Part* row(double* x, Node index) {
@@ -34,7 +36,18 @@ struct Kernel {
         own[j * parts + p] = held[j][p] = sum * reciprocal;
       }
     }
-    for (Index i = columns; i < std::ssize(rows); ++i) {
+    Index i = columns;
+    if constexpr (stack > 1) {
+      for (; i + stack <= std::ssize(rows); i += stack) {
+        Stack sum = {};
+        BACKCAST_UNROLL for (int j = 0; j < columns; ++j) {
+          __builtin_prefetch(l + (j + columns) * stride + i);
+          sum += *reinterpret_cast<const Stack*>(l + j * stride + i) * held[j][0];
+        }
+        BACKCAST_UNROLL for (int k = 0; k < stack; ++k) x[rows[i + k]] -= sum[k];
+      }
+    }
+    for (; i < std::ssize(rows); ++i) {
       Part* const target = row(x, rows[i]);
       Part sum[parts];
       __builtin_prefetch(l + columns * (stride + i) + lookahead);
@@ -54,7 +67,22 @@ struct Kernel {
     BACKCAST_UNROLL for (int j = 0; j < columns; ++j) {
       BACKCAST_UNROLL for (int p = 0; p < parts; ++p) held[j][p] = own[j * parts + p];
     }
-    for (Index i = std::ssize(rows) - 1; i >= columns; --i) {
+    Index end = std::ssize(rows);
+    if constexpr (stack > 1) {
+      Stack sums[columns] = {};
+      for (; end - stack >= columns; end -= stack) {
+        Stack source;
+        BACKCAST_UNROLL for (int k = 0; k < stack; ++k) source[k] = x[rows[end - stack + k]];
+        BACKCAST_UNROLL for (int j = 0; j < columns; ++j) {
+          __builtin_prefetch(l + (j - columns) * stride + end);
+          sums[j] += *reinterpret_cast<const Stack*>(l + j * stride + end - stack) * source;
+        }
+      }
+      BACKCAST_UNROLL for (int j = 0; j < columns; ++j) {
+        BACKCAST_UNROLL for (int k = 0; k < stack; ++k) held[j][0] -= sums[j][k];
+      }
+    }
+    for (Index i = end - 1; i >= columns; --i) {
       const Part* const source = row(x, rows[i]);
       __builtin_prefetch(l + columns * (i - stride) - lookahead);
       BACKCAST_UNROLL for (int j = 0; j < columns; ++j) {
@@ -110,7 +138,7 @@ struct AnyWidth {
   BACKCAST_INLINE static void run(const Supernodes& structure, const double* values,
                                   Direction direction, double* x, Index width) {
     constexpr int few = std::min(lanes, 4);
-    if (width == 1) Kernel<1, 1>::run(structure, values, direction, x);
+    if (width == 1) Kernel<1, 1, few>::run(structure, values, direction, x);
     if (width == 4) Kernel<few, 4 / few>::run(structure, values, direction, x);
     if (width == 8) Kernel<lanes, 8 / lanes>::run(structure, values, direction, x);
     if (width == 16) Kernel<lanes, 16 / lanes>::run(structure, values, direction, x);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <span>
+
 #include "backcast/linalg/matrix.hpp"
 
 namespace backcast {
@@ -16,7 +18,7 @@ struct ThinProduct {
   Index x_depth_stride;
   const double* y;
   Index y_stride;
-  const double* tall;  ///< x or y: the one that comes from main memory
+  std::span<const double> tall;  ///< x or y: the one that comes from main memory
 };
 
 /// Up to this width, BLAS takes longer to pack the blocks than to multiply them.

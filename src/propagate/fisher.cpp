@@ -45,19 +45,19 @@ class Fisher final : public Propagator {
 
     History history = forward(grid, pencil_.vectors().middle(0, pencil_.vectors().count()));
     stepper_->forget_unused_factors();
-    double unseen = 0;
     for (bool stuck = false;;) {
       const Vector values = singular_values(timeline_.condense(response_of(grid, history)).factor);
-      unseen = signal(grid, pencil_.draw_remainder(witnesses));
+      if (control_.held && level_ > 1) break;  // this grid only measures the error of the first
+      unseen_ = signal(grid, pencil_.draw_remainder(witnesses));
       const double allowed = allowed_remainder(values);
-      if (stuck || any_rank(problem_.comm(), unseen <= allowed)) break;
+      if (stuck || any_rank(problem_.comm(), unseen_ <= allowed)) break;
       if (control_.held && demand_.rank && values.size() > 1) break;
-      const Block more = pencil_.find_more(hessian(grid), batch(values, unseen, allowed),
+      const Block more = pencil_.find_more(hessian(grid), batch(values, allowed),
                                            0.1 * demand_.tolerance, 0.01 * allowed * allowed);
       stuck = more.cols() == 0;
       history = beside(std::move(history), forward(grid, more));
     }
-    return project(grid, std::move(history), unseen);
+    return project(grid, std::move(history));
   }
 
   [[nodiscard]] std::string remedy() const override {
@@ -93,11 +93,11 @@ class Fisher final : public Propagator {
   }
 
   // How many more directions to ask for, by the rate at which the values have been falling.
-  [[nodiscard]] Index batch(const Vector& values, double unseen, double allowed) const {
+  [[nodiscard]] Index batch(const Vector& values, double allowed) const {
     const Index known = pencil_.vectors().count();
     if (known == 0) return demand_.rank.value_or(32);
     const double rate = std::log(values[known / 2] / values[known - 1]) / std::ceil(known / 2.0);
-    const double needed = std::log(unseen / allowed) / rate;
+    const double needed = std::log(unseen_ / allowed) / rate;
     return static_cast<Index>(needed < 64 ? std::max(4.0, needed) : 64);
   }
 
@@ -119,10 +119,11 @@ class Fisher final : public Propagator {
 
   // The coordinates are those of the eigenvectors W of the pencil within the directions found,
   // and one more for the prior mean. The dual basis is H W / tau^2.
-  Projection project(const TimeGrid& grid, History history, double unseen) {
+  Projection project(const TimeGrid& grid, History history) {
     const System& system = problem_.system;
     const Svd signal = svd(timeline_.condense(response_of(grid, history)).factor);
-    Matrix rotation = signal.right.leftCols(count_above(signal.values, resolution * signal.values.norm()));
+    Matrix rotation =
+        signal.right.leftCols(count_above(signal.values, resolution * signal.values.norm()));
     broadcast(problem_.comm(), rotation);
     const Index count = rotation.cols();
     for (Matrix& outputs : history) outputs = product(outputs, rotation);
@@ -133,16 +134,20 @@ class Fisher final : public Propagator {
     if (departs) history = beside(std::move(history), forward(grid, departure));
     const Index size = count + (departs ? 1 : 0);
 
-    Projection result{.response = response_of(grid, std::move(history)),
-                      .start = Vector::Zero(size),
-                      .prior_root = Matrix::Identity(size, count),
-                      .lift = {rotation.rows() > 0 ? pencil_.vectors() : Columns(problem_.comm(), no_states()), rotation},
-                      .steps = grid.times(),
-                      .unseen = unseen};
+    Projection result{
+        .response = response_of(grid, std::move(history)),
+        .start = Vector::Zero(size),
+        .prior_root = Matrix::Identity(size, count),
+        .lift = {rotation.rows() > 0 ? pencil_.vectors() : Columns(problem_.comm(), no_states()),
+                 rotation},
+        .steps = grid.times(),
+        .unseen = unseen_};
     if (departs) result.start[count] = 1;
     result.adjoint = [stepper = stepper_, &observations = problem_.observations, grid, directions,
-                      scale = Vector(signal.values.head(count).array().square().inverse())](const Matrix& small) {
-      return back(*stepper, grid, observations, directions.to(scale.asDiagonal() * small.topRows(scale.size())));
+                      scale = Vector(signal.values.head(count).array().square().inverse())](
+                         const Matrix& small) {
+      return back(*stepper, grid, observations,
+                  directions.to(scale.asDiagonal() * small.topRows(scale.size())));
     };
     if (demand_.dynamics) {
       const Block trial = result.lift.combine(Matrix::Identity(count, size));
@@ -159,6 +164,7 @@ class Fisher final : public Propagator {
   Timeline timeline_;
   std::shared_ptr<Stepper> stepper_;
   PencilSolver pencil_;
+  double unseen_ = 0;  // the signal that the directions miss
   int level_ = 0;
 };
 

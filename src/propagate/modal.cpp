@@ -35,37 +35,45 @@ double weyl_count(const Diffusion& diffusion, double bound) {
 class Modal final : public Propagator {
  public:
   explicit Modal(const Problem& problem)
-      : problem_(problem), prior_(problem), basis_(problem.comm(), problem.prior_mean.size()),
-        outputs_(problem.system.sensors.count(), 0) {}
+      : problem_(problem), prior_(problem), outputs_(problem.system.sensors.count(), 0) {}
 
   std::optional<Projection> next() override {
     Eigenbasis& modes = *problem_.modes;
     const Diffusion& diffusion = *problem_.diffusion;
     const double bound = eigenvalue_for(problem_, decay_);
     decay_ += decay_step;
-    const Index known = basis_.count();
-    const Index least = std::min(known + 8, modes.unknowns());
-    if (std::min<double>(std::max<double>(weyl_count(diffusion, bound), least), modes.unknowns()) > most_modes) return std::nullopt;
-    modes.extend_to(bound);
-    modes.extend(least);
-    const Index count = modes.whole_clusters(std::max(least, modes.count() - count_above(modes.values(), bound)));
+    const Index known = outputs_.cols();
+    // Successive projections must differ by a fair share for their gap to mean anything.
+    const Index least = std::min(known + std::max<Index>(8, known / 10), modes.unknowns());
+    const double expected = std::max(weyl_count(diffusion, bound), static_cast<double>(least));
+    if (std::min(expected, static_cast<double>(modes.unknowns())) > most_modes) return std::nullopt;
+    modes.extend(std::max(least, modes.count_below(bound)));
 
-    Block added = modes.vectors().middle(known, count - known);
-    prior_.add(multiply(problem_.system.e, added));
-    outputs_ = beside(outputs_, problem_.system.sensors.apply(problem_.comm(), added));
-    basis_.append(std::move(added));
-    const Vector poles = -(diffusion.diffusivity * modes.values().head(count).array() + diffusion.decay.value());
-    return prior_.project(basis_, Matrix::Identity(count, count), {poles.asDiagonal(), outputs_});
+    modes.vectors().for_each_block([&](Index first, const Block& block) {
+      if (first < known) return;
+      for (Index j = 0; j < block.cols(); j += block_width) {
+        prior_.add(multiply(problem_.system.e,
+                            block.middleCols(j, std::min(block_width, block.cols() - j))));
+      }
+      outputs_ = beside(outputs_, problem_.system.sensors.apply(problem_.comm(), block));
+    });
+    const Index count = modes.count();
+    const Vector poles =
+        -(diffusion.diffusivity * modes.values().array() + diffusion.decay.value());
+    return prior_.project(modes.vectors(), Matrix::Identity(count, count),
+                          {poles.asDiagonal(), outputs_});
   }
 
   [[nodiscard]] std::string remedy() const override {
-    return fmt::format("the first reading is so early that it depends on more than {} modes; use -propagator krylov", most_modes);
+    return fmt::format(
+        "the first reading is so early that it depends on more than {} modes; use -propagator "
+        "krylov",
+        most_modes);
   }
 
  private:
   const Problem& problem_;
   PriorRestriction prior_;
-  Columns basis_;
   Matrix outputs_;
   double decay_ = first_decay;
 };

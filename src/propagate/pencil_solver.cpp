@@ -102,7 +102,7 @@ Block PencilSolver::find_more(const Action& hessian, Index count, double toleran
     check(EPSGetST(eps, &transform));
     check(STSetMatMode(transform, ST_MATMODE_SHELL));
     check(EPSSetDimensions(eps, static_cast<PetscInt>(count),
-                           static_cast<PetscInt>(count + std::max<Index>(20, count / 3)),
+                           static_cast<PetscInt>(count + std::max<Index>(12, count / 4)),
                            PETSC_DEFAULT));
     check(EPSSetFromOptions(eps));
     require_largest(eps);

@@ -5,6 +5,7 @@
 
 #include "backcast/linalg/checkpoint.hpp"
 #include "backcast/linalg/shell.hpp"
+#include "backcast/linalg/view.hpp"
 #include "backcast/propagate/poles.hpp"
 
 namespace backcast {
@@ -69,7 +70,7 @@ class BlockStepper {
     check(TSGetStepNumber(ts_, &count));
     check(TSGetTime(ts_, &time));
     check(TSMonitor(ts_, count, time, state_));
-    states = fold(read(state_).data());
+    view(state_, [&](const auto& flat) { states = fold(flat.data()); });
   }
 
  private:
@@ -85,8 +86,14 @@ class BlockStepper {
   static PetscErrorCode residual(TS /*ts*/, double /*t*/, Vec x, Vec rate, Vec f, void* context) {
     return guarded([&] {
       const auto& self = *static_cast<BlockStepper*>(context);
-      Block result = self.equation_.e(self.fold(read(rate).data()));
-      result -= self.equation_.a(self.fold(read(x).data()));
+      Block result;
+      view(x, [&](const auto& flat) { result = self.equation_.a(self.fold(flat.data())); });
+      view(rate, [&](const auto& flat) {
+        // A step begins with a rate of zero.
+        if (any_rank(comm_of(x), !flat.isZero(0)))
+          result -= self.equation_.e(self.fold(flat.data()));
+      });
+      result *= -1;
       write(f, Eigen::Map<const Vector>(result.data(), result.size()));
     });
   }
