@@ -43,6 +43,19 @@ std::string option_name(const std::string& word) {
   return "-" + name;
 }
 
+// Every kind of line end becomes LF, and the no-break spaces of pasted text become plain ones.
+std::string with_plain_spacing(std::string text) {
+  for (const auto& [from, to] : {std::pair{"\r\n", "\n"}, {"\r", "\n"}, {"\xC2\xA0", " "}}) {
+    std::string result;
+    std::size_t start = 0;
+    for (std::size_t at = 0; (at = text.find(from, start)) != std::string::npos; start = at + std::strlen(from)) {
+      result.append(text, start, at - start).append(to);
+    }
+    text = result + text.substr(start);
+  }
+  return text;
+}
+
 // At a stray comma, yaml-cpp finds one empty document after another until the memory runs out.
 void refuse_endless_yaml(const std::string& text) {
   using YAML::Mark;
@@ -139,7 +152,7 @@ class Parser {
     if (text.find_first_not_of(" \t\r\n") == std::string::npos) {
       throw InputError("the case file {} is empty", file.string());
     }
-    return text;
+    return with_plain_spacing(std::move(text));
   }
 
   // Options as on the command line; # starts a comment.
@@ -172,7 +185,8 @@ class Parser {
         add_map(document, "", file, 0);
       }
     } catch (const YAML::Exception& error) {
-      throw InputError("{}:{}: not valid YAML: {}", file.string(), error.mark.line + 1, error.msg);
+      throw InputError("{}:{}: not valid YAML: {}{}", file.string(), error.mark.line + 1, error.msg,
+                       text.find("\n\t") != std::string::npos ? "; indent with spaces, not tabs" : "");
     }
   }
 

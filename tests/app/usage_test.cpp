@@ -59,6 +59,9 @@ TEST(CaseFile, MistakesAreNamedWithTheirLine) {
   EXPECT_TRUE(refused(with("a.yaml", "\xEF\xBB\xBFrank: 3\r\nprior:\r\n  sacle: 1\r\n"),
                       "a.yaml:3: there is no option -prior_sacle; did you mean -prior_scale?"));
   EXPECT_TRUE(refused(with("a.txt", "# rank\r\n-rank 3 # three\r\n-sed 1\r\n"), "a.txt:3: there"));
+  EXPECT_TRUE(refused(with("a.txt", "# rank\r-rank 3\r-sed 1\r"), "a.txt:3: there"));
+  EXPECT_TRUE(refused(with("a.yaml", "rank:\u00a03\nsed: 1\n"), "a.yaml:2: there"));
+  EXPECT_TRUE(refused(with("a.yaml", "prior:\n\tscale: 1\n"), "not tabs"));
   EXPECT_TRUE(refused(with("a.txt", "-data \"my log.csv\n"), "a.txt:1: a quotation mark"));
   EXPECT_TRUE(refused(with("a.txt", std::string("\xFF\xFE-\0r\0", 6)), "UTF-8"));
 }
