@@ -7,8 +7,12 @@ namespace {
 
 constexpr Index rows_at_once = 2048;
 
-// The relative error of a prior variance that comes from solves, and of its informed part.
-constexpr double variance_rounding = 1e-13;
+// The relative error that solves on a fine mesh, or a fractional power, leave in the informed part
+// of a variance.
+constexpr double variance_rounding = 1e-10;
+
+// The error in a probe's std, from subtracting that part, above which it is worth avoiding.
+constexpr double negligible_rounding = 1e-6;
 
 // How many times the prior's variance exceeds the posterior's, where that is most.
 double largest_cancellation(const Marginals& marginals) {
@@ -22,6 +26,23 @@ Vector remainder_within(const Span& lift, const Matrix& directions) {
   return Informed::of(lift, {.directions = identity - product_nt(directions, directions),
                              .spread = identity})
       .before;
+}
+
+// Taking the informed directions out of the probes' weights first leaves nothing to cancel.
+Vector remainder_at(const Problem& problem, const Projection& projection, const Update& update,
+                    const Functionals& probes, const Span& lift) {
+  const Matrix along = lift.combine(update.directions);
+  Vector remainder(probes.count());
+  for (Index first = 0; first < probes.count(); first += block_width) {
+    const Index count = std::min(block_width, probes.count() - first);
+    const Block informed =
+        projection.adjoint(product_nt(update.duals, along.middleRows(first, count)));
+    const Block rest =
+        probes.columns(first, count) - multiply_transpose(problem.system.e, informed);
+    remainder.segment(first, count) =
+        inner(problem.comm(), rest, problem.prior.apply(rest)).diagonal();
+  }
+  return remainder;
 }
 
 Marginals sampled_marginals(const Problem& problem, const Projection& projection,
@@ -125,7 +146,12 @@ Marginals marginals_at(const Problem& problem, const Projection& projection, con
   const Vector mean = probes.offset + probes.apply(problem.comm(), Block(problem.prior_mean)) +
                       lift.combine(update.mean);
   if (projection.complete) return informed.with(mean, remainder_within(lift, update.directions));
-  return informed.within(mean, prior_variance_at(problem.prior, probes));
+  Marginals result = informed.within(mean, prior_variance_at(problem.prior, probes));
+  // A prior given by modes is projected only approximately, so its duals are not exact.
+  if (problem.prior.modal_variance() ||
+      !any_rank(problem.comm(), result.accuracy > negligible_rounding))
+    return result;
+  return informed.with(mean, remainder_at(problem, projection, update, probes, lift));
 }
 
 void require_accurate(const Marginals& probes, double tolerance) {

@@ -133,9 +133,8 @@ Block Basis::extend(Block candidates, bool lanczos) {
     candidates = std::exchange(all, {}).combine(recipe);
     weighted = metric_(candidates);
 
-    // A first pass that cancels much magnifies what the basis lacks in orthogonality already.
-    const bool suspect = recent_only || (pass == 0 && any_rank(comm, remainder.values[0] < 0.1));
-    const double leak = suspect ? inner(comm, sketch_, weighted).norm() : 0;
+    // A first pass magnifies what the basis lacks in orthogonality, block after block.
+    const double leak = pass == 0 ? inner(comm, sketch_, weighted).norm() : 0;
     const bool done = remainder.values[0] > single_pass && leak < orthogonal;
     if (!any_rank(comm, !done)) break;
   }

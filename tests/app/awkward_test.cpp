@@ -147,9 +147,10 @@ TEST_F(Awkward, AProbeOnAPreciseSensorIsRightOrRefused) {
   box.write("probes.csv", "name,x,y\np,0.3,0.4\n");
   box.write("log.csv", "time,a\n0,0.4\n");
   const std::string fine = " -box 30,30 -prior_scale 10 -variance none -noise_std ";
-  EXPECT_NEAR(probes_of(fine + "1e-4").numbers("std")[0], 1e-4, 1e-7);
+  EXPECT_NEAR(probes_of(fine + "1e-3").numbers("std")[0], 1e-3, 1e-6);
+  EXPECT_NEAR(probes_of(fine + "1e-7 -velocity 1,0.3", 2).numbers("std")[0], 1e-7, 1e-10);
   EXPECT_TRUE(
-      failed(box.run("infer -sensors sensors.csv -probes probes.csv -data log.csv" + fine + "1e-8"),
+      failed(box.run("infer -sensors sensors.csv -probes probes.csv -data log.csv" + fine + "1e-7"),
              "at a probe can be had to"));
 }
 
