@@ -48,7 +48,8 @@ std::string with_plain_spacing(std::string text) {
   for (const auto& [from, to] : {std::pair{"\r\n", "\n"}, {"\r", "\n"}, {"\xC2\xA0", " "}}) {
     std::string result;
     std::size_t start = 0;
-    for (std::size_t at = 0; (at = text.find(from, start)) != std::string::npos; start = at + std::strlen(from)) {
+    for (std::size_t at = 0; (at = text.find(from, start)) != std::string::npos;
+         start = at + std::strlen(from)) {
       result.append(text, start, at - start).append(to);
     }
     text = result + text.substr(start);
@@ -75,7 +76,8 @@ void refuse_endless_yaml(const std::string& text) {
     void OnMapEnd() override {}
   } watcher;
   std::istringstream stream(text);
-  for (YAML::Parser parser(stream); parser.HandleNextDocument(watcher);) {}
+  for (YAML::Parser parser(stream); parser.HandleNextDocument(watcher);) {
+  }
 }
 
 class Parser {
@@ -185,8 +187,9 @@ class Parser {
         add_map(document, "", file, 0);
       }
     } catch (const YAML::Exception& error) {
-      throw InputError("{}:{}: not valid YAML: {}{}", file.string(), error.mark.line + 1, error.msg,
-                       text.find("\n\t") != std::string::npos ? "; indent with spaces, not tabs" : "");
+      throw InputError(
+          "{}:{}: not valid YAML: {}{}", file.string(), error.mark.line + 1, error.msg,
+          text.find("\n\t") != std::string::npos ? "; indent with spaces, not tabs" : "");
     }
   }
 
@@ -235,6 +238,8 @@ Arguments parse_arguments(MPI_Comm comm, std::span<const std::string> words) {
     words = words.subspan(1);
   }
   parser.add_words(words, {});
+  std::ranges::stable_partition(parser.arguments.settings,
+                                [](const Setting& setting) { return !setting.file.empty(); });
   return std::move(parser.arguments);
 }
 

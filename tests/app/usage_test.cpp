@@ -41,6 +41,15 @@ TEST(Usage, MistakesAreNamedWithTheirRemedy) {
   EXPECT_FALSE(std::filesystem::exists(box / "out"));
 }
 
+TEST(CaseFile, GivesWayToTheCommandLineOnEitherSide) {
+  const Sandbox box;
+  box.write("a.yaml", "box: 8\nmodes: 2\ndiffusivity: 2\n");
+  const Outcome outcome = box.run("modes -modes 3 -options_file a.yaml -box 9");
+  ASSERT_TRUE(succeeded(outcome));
+  EXPECT_EQ(outcome.csv("modes.csv").numbers("mode").size(), 3);
+  EXPECT_EQ(outcome.summary()["unknowns"], 8);
+}
+
 TEST(CaseFile, MistakesAreNamedWithTheirLine) {
   const Sandbox box;
   const auto with = [&](const std::string& name, const std::string& content) {
