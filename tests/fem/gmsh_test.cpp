@@ -45,6 +45,15 @@ double area_of(const Space& space, const std::string& name) {
 const double quarter_area = 2 * std::sin(std::numbers::pi / 8);
 const double arc_length = 8 * std::sin(std::numbers::pi / 16);
 
+TEST(Gmsh, PassesOverBoundingBoxesAndNotesPeriodicWalls) {
+  std::string content = content_of("text41") + "$Periodic\n0\n$EndPeriodic\n";
+  content.replace(content.find("5.551115123125783e-17"), 21, "1.797693134862316e+308");
+  EXPECT_NEAR(volume_of(mesh_of(content)), quarter_area, 1e-9);
+  if (rank_of(world()) == 0) {
+    EXPECT_THAT(ledger().notes, testing::Contains(testing::HasSubstr("periodic")));
+  }
+}
+
 TEST(Gmsh, ReadsEveryFormatAlike) {
   const Matrix points = gather(world(), free_space(fixture("text41"), 1).nodal_mesh().points);
   EXPECT_LT(points.maxCoeff(), 1.5) << "the stray point is no vertex";
@@ -86,8 +95,8 @@ TEST(Gmsh, ReadsMixedCellsAndHexahedra) {
 }
 
 TEST(Gmsh, ReadsSeparatePiecesInEitherOrientationWithSparseTags) {
-  const Mesh mesh = mesh_of(format22("4\n90 3 0 0\n7 0 0 0\n8 1 0 0\n900 5 0 0",
-                                     "2\n1 1 0 7 8\n2 1 0 900 90"));
+  const Mesh mesh =
+      mesh_of(format22("4\n90 3 0 0\n7 0 0 0\n8 1 0 0\n900 5 0 0", "2\n1 1 0 7 8\n2 1 0 900 90"));
   EXPECT_EQ(mesh.tags().piece, (std::vector{0, 1}));
   EXPECT_NEAR(volume_of(mesh), 3, 1e-14);
 }
@@ -123,7 +132,7 @@ TEST(Gmsh, SurvivesTruncationAndDamage) {
   const std::filesystem::path path = scratch / fmt::format("{}.msh", rank_of(world()));
   const auto accepts = [&](const std::string& content) {
     remove(path);  // overwriting would wait for the disk
- std::ofstream(path, std::ios::binary) << content;
+    std::ofstream(path, std::ios::binary) << content;
     try {
       const Space space = free_space(read_gmsh(PETSC_COMM_SELF, path), 2);
       EXPECT_GT(volume_of(space.mesh()), 0);
