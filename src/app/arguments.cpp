@@ -52,7 +52,7 @@ std::string with_plain_spacing(std::string text) {
          start = at + std::strlen(from)) {
       result.append(text, start, at - start).append(to);
     }
-    text = result + text.substr(start);
+    text = result.append(text, start);
   }
   return text;
 }

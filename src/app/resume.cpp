@@ -8,8 +8,11 @@ namespace {
 
 namespace fs = std::filesystem;
 
-bool changes_no_result(std::string_view name) {
-  return name == "-out" || name == "-memory" || name == "-checkpoint" || name.starts_with("-log_");
+// A run that missed its accuracy is told to change the last two, and keeps its work.
+bool may_change(std::string_view name) {
+  const std::array<std::string_view, 5> names{"-out", "-memory", "-checkpoint", "-tol",
+                                              "-max_sweeps"};
+  return std::ranges::find(names, name) != names.end() || name.starts_with("-log_");
 }
 
 // An input is known by its content, so the case may move.
@@ -35,7 +38,7 @@ std::unique_ptr<Checkpoint> open_checkpoint(Run& run, std::string_view command,
                                 {"the number of ranks", std::to_string(size_of(run.comm))},
                                 {"the version", BACKCAST_VERSION}};
     for (const auto& [name, value] : options) {
-      if (!changes_no_result(name)) result[name] = value_or_content(value, run.options.inputs());
+      if (!may_change(name)) result[name] = value_or_content(value, run.options.inputs());
     }
     return result;
   };

@@ -90,7 +90,7 @@ TEST(Checkpoint, OfOtherInputsIsRefusedAndKept) {
   box.write("log.csv", std::string(log).replace(log.find("0.374133"), 3, "0.4"));
   EXPECT_TRUE(refused(box.run(command), "-data was a file of checksum"));
   box.write("moved.csv", log);
-  const Outcome resumed = box.run(command + " -data moved.csv -checkpoint auto");
+  const Outcome resumed = box.run(command + " -data moved.csv -checkpoint auto -tol 1e-2");
   ASSERT_TRUE(succeeded(resumed));
   EXPECT_GT(resumed.summary()["checkpoint"]["restored"], 0);
 }
