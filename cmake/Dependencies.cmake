@@ -18,6 +18,9 @@ function(backcast_find target header library)
   target_link_libraries(${target} INTERFACE ${${target}_LIBRARY})
 endfunction()
 
+find_path(Cblas_INCLUDE_DIR cblas.h PATH_SUFFIXES openblas REQUIRED)
+target_include_directories(LAPACK::LAPACK INTERFACE ${Cblas_INCLUDE_DIR})
+
 backcast_find(Cerf cerf.h cerf)
 backcast_find(Cholmod cholmod.h cholmod)
 backcast_find(Csv csv.h csv)

@@ -14,7 +14,7 @@ set(test_environment
     OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
     PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe OMPI_MCA_hwloc_base_binding_policy=none
     OMPI_MCA_mpi_yield_when_idle=1 OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader OPENBLAS_NUM_THREADS=1
-    OMP_THREAD_LIMIT=1 BACKCAST_REFERENCE_DIR=${BACKCAST_REFERENCE_DIR}
+    OMP_NUM_THREADS=1 OMP_THREAD_LIMIT=1 BACKCAST_REFERENCE_DIR=${BACKCAST_REFERENCE_DIR}
     PETSC_OPTIONS=-malloc_dump)
 # What -malloc_dump prints for memory that PETSc has not been given back.
 set(petsc_leak "\\[ *[0-9]+\\] *[0-9]+ bytes")

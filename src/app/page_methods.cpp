@@ -1,3 +1,4 @@
+#include <fmt/ranges.h>
 #include "backcast/infer/design.hpp"
 #include "backcast/petsc/ledger.hpp"
 #include "case.hpp"

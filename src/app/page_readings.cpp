@@ -7,6 +7,7 @@ namespace backcast {
 namespace {
 
 constexpr std::size_t most_sensors = 18;
+constexpr Index most_drawn = 5000;  // of one sensor's readings; suspects are drawn besides
 
 struct Trace {
   std::vector<double> times;
@@ -14,6 +15,21 @@ struct Trace {
   std::vector<double> curve;
   Series suspects{.style = Style::rings, .colour = 1};
 };
+
+// Calls visit(time, reading) for an even selection of each sensor's readings.
+template <class Visit>
+void for_each_drawn(const Readings& log, Index sensors, const Visit& visit) {
+  std::vector<Index> counts(sensors);
+  for (const auto sensor : log.sensor) ++counts[sensor];
+  std::vector<Index> to_skip(sensors);
+  for (std::size_t t = 0; t < log.times.size(); ++t) {
+    for (Index r = log.starts[t]; r < log.starts[t + 1]; ++r) {
+      if (to_skip[log.sensor[r]]-- > 0) continue;
+      to_skip[log.sensor[r]] = (counts[log.sensor[r]] - 1) / most_drawn;
+      visit(log.times[t], r);
+    }
+  }
+}
 
 // All sensors if they are few, and otherwise those furthest from their curves.
 std::vector<Index> sensors_to_show(const Readings& log, const Noise& noise, const Vector& curve) {
@@ -48,15 +64,13 @@ void show_traces(Run& run, const std::vector<std::string>& names, const Readings
                  const Noise& noise, const Vector& curve, std::span<const Suspect> suspects) {
   std::map<Index, Trace> traces;
   for (const Index sensor : sensors_to_show(log, noise, curve)) traces[sensor];
-  for (std::size_t t = 0; t < log.times.size(); ++t) {
-    for (Index r = log.starts[t]; r < log.starts[t + 1]; ++r) {
-      const auto trace = traces.find(log.sensor[r]);
-      if (trace == traces.end()) continue;
-      trace->second.times.push_back(log.times[t]);
-      trace->second.readings.push_back(log.values[r]);
-      trace->second.curve.push_back(curve[r]);
-    }
-  }
+  for_each_drawn(log, noise.std.size(), [&](double time, Index r) {
+    const auto trace = traces.find(log.sensor[r]);
+    if (trace == traces.end()) return;
+    trace->second.times.push_back(time);
+    trace->second.readings.push_back(log.values[r]);
+    trace->second.curve.push_back(curve[r]);
+  });
   for (const Suspect& suspect : suspects) {
     if (!traces.contains(suspect.sensor)) continue;
     traces[suspect.sensor].suspects.x.push_back(suspect.time);
@@ -79,21 +93,22 @@ std::string residual_figure(const Observations& observations, const Vector& resi
                             std::span<const Suspect> suspects) {
   const Readings& log = observations.readings();
   Series all{.name = "readings", .style = Style::dots, .colour = Series::grey};
-  for (std::size_t t = 0; t < log.times.size(); ++t) {
-    all.x.insert(all.x.end(), log.starts[t + 1] - log.starts[t], log.times[t]);
-  }
-  all.y = values_of(residuals.cwiseQuotient(observations.per_reading(observations.noise().std)));
+  const Vector& std = observations.noise().std;
+  std::vector<bool> suspected(log.count());
+  for (const Suspect& suspect : suspects) suspected[suspect.reading] = true;
+  double edge = 2;
+  for_each_drawn(log, std.size(), [&](double time, Index r) {
+    if (suspected[r]) return;
+    all.x.push_back(time);
+    edge = std::max(edge, std::abs(all.y.emplace_back(residuals[r] / std[log.sensor[r]])));
+  });
   // Spikes would flatten the rest, so they go just beyond it.
   Series flagged{.name = suspects.empty() ? "" : "suspect, drawn at the edge",
                  .style = Style::rings,
                  .colour = 1};
-  for (const Suspect& suspect : suspects) all.y[suspect.reading] = 0;
-  double edge = 2;
-  for (const double value : all.y) edge = std::max(edge, std::abs(value));
   for (const Suspect& suspect : suspects) {
-    all.y[suspect.reading] = std::copysign(1.15 * edge, suspect.deviations);
     flagged.x.push_back(suspect.time);
-    flagged.y.push_back(all.y[suspect.reading]);
+    flagged.y.push_back(std::copysign(1.15 * edge, suspect.deviations));
   }
   const Series band{
       "twice the noise", {log.times.front(), log.times.back()}, {-2, -2}, Style::band, 0, {2, 2}};
@@ -105,11 +120,13 @@ std::string residual_figure(const Observations& observations, const Vector& resi
 std::string histogram_figure(const Observations& observations, const Vector& residuals) {
   constexpr int bins = 21;
   constexpr double width = 0.5;
-  const Vector scaled = residuals.cwiseQuotient(observations.per_reading(observations.noise().std));
+  const Readings& log = observations.readings();
+  const Vector bins_per_unit = (width * observations.noise().std).cwiseInverse();
+  const double share = 1 / (width * static_cast<double>(log.count()));
   std::vector<double> density(bins);
-  for (const double value : scaled) {
-    density.at(std::lround(std::clamp(value / width + (bins - 1) / 2.0, 0.0, bins - 1.0))) +=
-        1 / (width * static_cast<double>(scaled.size()));
+  for (Index r = 0; r < log.count(); ++r) {
+    const double place = residuals[r] * bins_per_unit[log.sensor[r]] + bins / 2.0;
+    density.at(static_cast<std::size_t>(std::clamp(place, 0.0, bins - 1.0))) += share;
   }
   Series bars{.name = "residuals, with any beyond 5 at the ends",
               .style = Style::band,

@@ -38,6 +38,8 @@ void use_one_thread() {
   if (any_set({"OMP_NUM_THREADS"})) return;
   if (!any_set({"OPENBLAS_NUM_THREADS"})) call_if_loaded("openblas_set_num_threads", 1);
   if (!any_set({"MKL_NUM_THREADS"})) call_if_loaded("MKL_Set_Num_Threads", 1);
+  call_if_loaded("omp_set_num_threads",
+                 1);  // or an OpenMP OpenBLAS waits for threads that never come
   call_if_loaded("omp_set_max_active_levels", 0);  // CHOLMOD names its own thread count
 }
 

@@ -1,6 +1,6 @@
 #include "run.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <slepcsys.h>
 
 #include <cstdio>

@@ -1,6 +1,6 @@
 #include "spelling.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <vector>

@@ -1,6 +1,6 @@
 #include "backcast/fem/field.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <limits>
@@ -42,7 +42,8 @@ Vector interpolate(const Space& space, const Expression& expression) {
   const Numbering& unknowns = space.unknowns();
   Vector values(unknowns.count());
   together(space.comm(), [&] {
-    for (Index i = 0; i < values.size(); ++i) values[i] = expression(space.point(unknowns.owned[i]));
+    for (Index i = 0; i < values.size(); ++i)
+      values[i] = expression(space.point(unknowns.owned[i]));
   });
   return values;
 }
@@ -56,7 +57,8 @@ Vector match_nodes(const Space& space, const PointValues& given) {
   }
   std::vector<Point> points(given.points.rows(), Point::Zero());
   for (Index i = 0; i < given.points.rows(); ++i) {
-    for (Index axis = 0; axis < given.points.cols(); ++axis) points[i][axis] = given.points(i, axis);
+    for (Index axis = 0; axis < given.points.cols(); ++axis)
+      points[i][axis] = given.points(i, axis);
   }
   const PointGrid grid(std::move(points), dimension);
   const std::vector<double> spacing = node_spacing(space);

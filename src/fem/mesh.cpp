@@ -1,6 +1,6 @@
 #include "backcast/fem/mesh.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <petscdmplex.h>
 #include <petscsf.h>
 #include <strings.h>

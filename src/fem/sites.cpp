@@ -1,6 +1,6 @@
 #include "backcast/fem/sites.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "backcast/infer/checks.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <boost/math/special_functions/erf.hpp>

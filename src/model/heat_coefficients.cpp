@@ -1,6 +1,6 @@
 #include "heat_coefficients.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <Eigen/LU>
 #include <algorithm>
@@ -131,8 +131,8 @@ Materials lay_out_materials(const Mesh& mesh, const HeatPhysics& physics) {
   const Labels& regions = mesh.tags().regions;
   const bool direct = physics.conductivity.given();
   const Coefficient& conduction = direct ? physics.conductivity : physics.diffusivity;
-  const auto k = lay_out_everywhere(
-      conduction, mesh, d == 1 ? std::vector{1} : std::vector{1, d, d * (d + 1) / 2});
+  const auto k = lay_out_everywhere(conduction, mesh,
+                                    d == 1 ? std::vector{1} : std::vector{1, d, d * (d + 1) / 2});
   const auto c = lay_out_everywhere(physics.capacity, mesh, {1});
   const auto v = lay_out(physics.velocity, regions, d, {d});
   const auto source = lay_out(physics.source, regions, d, {1});

@@ -1,6 +1,6 @@
 #include "backcast/report/page.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

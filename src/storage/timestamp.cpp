@@ -38,6 +38,18 @@ std::optional<int> offset_seconds(std::string text) {
   return (text[0] == '-' ? -60 : 60) * (60 * hours + minutes);
 }
 
+// Takes AM or PM off the text, and returns the hour at which that half of the day starts. With some
+// standard libraries, the date library reads PM and then ignores it.
+std::optional<std::chrono::hours> take_half_day(std::string& text) {
+  for (const auto& [mark, hour] : {std::pair{"AM", 0}, {"am", 0}, {"PM", 12}, {"pm", 12}}) {
+    if (!text.ends_with(mark)) continue;
+    text.resize(text.size() - 2);
+    text.erase(text.find_last_not_of(' ') + 1);
+    return std::chrono::hours(hour);
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 double Timestamp::seconds_since(const Timestamp& earlier) const {
@@ -60,19 +72,20 @@ TimestampParser::TimestampParser(DateOrder order) {
                                    {day_first ? "%d/%m/%Y" : "%m/%d/%Y", true},
                                    {day_first ? "%d-%m-%Y" : "%m-%d-%Y", true}};
   for (const Form& day : dates) {
-    for (const std::string clock : {" %T", " %R", " %I:%M:%S %p", " %I:%M %p"}) {
+    for (const std::string clock : {" %T", " %R"}) {
       forms_.push_back({day.format + clock, day.depends_on_order});
     }
     forms_.push_back(day);
   }
   forms_.push_back({"%T"});
-  forms_.push_back({"%I:%M:%S %p"});
 }
 
 std::optional<Timestamp> TimestampParser::parse_as(const Form& form, const std::string& text) {
   using namespace std::chrono;
+  std::string rest = text;
+  const std::optional<hours> half_day = take_half_day(rest);
   stream_.clear();
-  stream_.str(text);
+  stream_.str(rest);
   date::fields<nanoseconds> fields;
   date::from_stream(stream_, form.format.c_str(), fields);
   if (stream_.fail() || stream_.peek() != EOF) return std::nullopt;
@@ -83,7 +96,10 @@ std::optional<Timestamp> TimestampParser::parse_as(const Form& form, const std::
   if (stamp.dated && (!fields.ymd.ok() || fields.ymd.year() < date::year(1000)))
     return std::nullopt;
   if (fields.has_tod && !fields.tod.in_conventional_range()) return std::nullopt;
-  seconds whole = fields.tod.hours() + fields.tod.minutes() + fields.tod.seconds();
+  hours hour = fields.tod.hours();
+  if (half_day && (hour < 1h || hour > 12h)) return std::nullopt;
+  if (half_day) hour = *half_day + hour % 12;
+  seconds whole = hour + fields.tod.minutes() + fields.tod.seconds();
   if (stamp.dated) whole += date::sys_days(fields.ymd).time_since_epoch();
   stamp.whole_seconds = whole.count();
   stamp.nanoseconds = fields.tod.subseconds().count();

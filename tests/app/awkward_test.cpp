@@ -1,5 +1,6 @@
 #include <cmath>
 
+#include <fmt/ranges.h>
 #include "harness.hpp"
 
 // Valid problems at the edges, each against a closed form or a plainer problem of equal answer.
