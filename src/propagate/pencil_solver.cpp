@@ -44,6 +44,11 @@ void require_largest(EPS eps) {
         "the pencil's largest eigenvalues are needed: leave -st_type and the choice of eigenvalues "
         "alone");
   }
+  // Lanczos has no default for this, and the directions must be orthogonal.
+  check(EPSLanczosSetReorthog(eps, EPS_LANCZOS_REORTHOG_FULL));
+  // These two take no test of convergence but their own.
+  if (std::string_view(type) == EPSSUBSPACE || std::string_view(type) == EPSARPACK)
+    check(EPSSetConvergenceTest(eps, EPS_CONV_REL));
   // Subspace iteration knows no other order, and H has no negative eigenvalues.
   if (std::string_view(type) == EPSSUBSPACE)
     check(EPSSetWhichEigenpairs(eps, EPS_LARGEST_MAGNITUDE));

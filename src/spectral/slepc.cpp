@@ -109,6 +109,7 @@ Eigenpairs solve_by_slepc(const Pencil& pencil, Mat k, Mat m, double shift, cons
     }
     transform(eps, pencil, k, m, shift);
     deflate(eps, m, known);
+    check(EPSLanczosSetReorthog(eps, EPS_LANCZOS_REORTHOG_FULL));  // Lanczos has no default
     check(EPSSetFromOptions(eps));
   }
   check(EPSSolve(eps));
