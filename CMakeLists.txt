@@ -18,11 +18,23 @@ set(CMAKE_LINK_DEPENDS_NO_SHARED ON)
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers
                     $<$<BOOL:${BACKCAST_WERROR}>:-Werror>)
 
+# With CMAKE_UNITY_BUILD each folder is one translation unit. That halves the time of a whole
+# build, most of which goes into the same templates of Eigen.
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+if(CMAKE_UNITY_BUILD)  # g++ takes the included sources for headers
+  add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
+endif()
+
 include(cmake/Dependencies.cmake)
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.cpp)
 list(FILTER library_sources EXCLUDE REGEX "/src/app/[^/]*$")
 add_library(backcast SHARED ${library_sources})
+set_target_properties(backcast PROPERTIES UNITY_BUILD_MODE GROUP)
+foreach(source ${library_sources})
+  string(REGEX MATCH "([^/]+)/[^/]+$" tail ${source})
+  set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${CMAKE_MATCH_1})
+endforeach()
 add_library(backcast::backcast ALIAS backcast)
 target_compile_features(backcast PUBLIC cxx_std_20)
 target_compile_definitions(backcast PRIVATE BACKCAST_VERSION="${PROJECT_VERSION}")

@@ -28,15 +28,13 @@ endfunction()
 
 # Each layer's tests run whole on 1, 2 and 3 ranks.
 foreach(layer petsc storage linalg fem spectral model propagate reduce infer report api)
-  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${layer})
-    backcast_test_executable(${layer})
-    foreach(ranks 1 2 3)
-      add_test(NAME ${layer}.${ranks} COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks}
-                                              $<TARGET_FILE:${layer}_test>)
-      set_tests_properties(${layer}.${ranks} PROPERTIES ENVIRONMENT "${test_environment}"
-                           FAIL_REGULAR_EXPRESSION "${petsc_leak}" PROCESSORS ${ranks} TIMEOUT 900)
-    endforeach()
-  endif()
+  backcast_test_executable(${layer})
+  foreach(ranks 1 2 3)
+    add_test(NAME ${layer}.${ranks} COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks}
+                                            $<TARGET_FILE:${layer}_test>)
+    set_tests_properties(${layer}.${ranks} PROPERTIES ENVIRONMENT "${test_environment}"
+                         FAIL_REGULAR_EXPRESSION "${petsc_leak}" PROCESSORS ${ranks} TIMEOUT 900)
+  endforeach()
 endforeach()
 
 target_link_libraries(storage_test PRIVATE Matio)

@@ -16,13 +16,15 @@ constexpr double h = 1.0 / (nodes + 1);
 double temperature(PetscInt node, double t) {
   const double pi = std::numbers::pi;
   const double x = h * static_cast<double>(node + 1);
-  return std::exp(-pi * pi * t) * std::sin(pi * x) + 0.5 * std::exp(-4 * pi * pi * t) * std::sin(2 * pi * x);
+  return std::exp(-pi * pi * t) * std::sin(pi * x) +
+         0.5 * std::exp(-4 * pi * pi * t) * std::sin(2 * pi * x);
 }
 
 template <class Entry>
 backcast::OwnedMat assemble(PetscInt rows, Entry entry) {
   backcast::OwnedMat matrix;
-  check(MatCreateAIJ(PETSC_COMM_WORLD, PETSC_DECIDE, PETSC_DECIDE, rows, nodes, 3, nullptr, 3, nullptr, matrix.out()));
+  check(MatCreateAIJ(PETSC_COMM_WORLD, PETSC_DECIDE, PETSC_DECIDE, rows, nodes, 3, nullptr, 3,
+                     nullptr, matrix.out()));
   PetscInt first = 0;
   PetscInt end = 0;
   check(MatGetOwnershipRange(matrix, &first, &end));
@@ -38,15 +40,19 @@ backcast::OwnedMat assemble(PetscInt rows, Entry entry) {
 
 // Returns whether the truth lies within three standard deviations everywhere.
 bool infer() {
-  const auto a = assemble(nodes, [](PetscInt i, PetscInt j) { return (i == j ? -2 : std::abs(i - j) == 1) / h; });
-  const auto e = assemble(nodes, [](PetscInt i, PetscInt j) { return (i == j ? 4 : std::abs(i - j) == 1) * h / 6; });
-  const auto c = assemble(3, [](PetscInt i, PetscInt j) { return j == sensor_nodes[i] ? 1.0 : 0.0; });
+  const auto a = assemble(
+      nodes, [](PetscInt i, PetscInt j) { return (i == j ? -2 : std::abs(i - j) == 1) / h; });
+  const auto e = assemble(
+      nodes, [](PetscInt i, PetscInt j) { return (i == j ? 4 : std::abs(i - j) == 1) * h / 6; });
+  const auto c =
+      assemble(3, [](PetscInt i, PetscInt j) { return j == sensor_nodes[i] ? 1.0 : 0.0; });
 
   backcast::Experiment experiment{.a = a, .e = e, .c = c, .noise_std = {0.001}};
   experiment.prior = backcast::PowerCovariance{.scale = 10, .exponent = 2};
   for (int step = 1; step <= 50; ++step) {
     experiment.times.push_back(0.002 * step);
-    for (const PetscInt node : sensor_nodes) experiment.data.push_back(temperature(node, 0.002 * step));
+    for (const PetscInt node : sensor_nodes)
+      experiment.data.push_back(temperature(node, 0.002 * step));
   }
 
   const backcast::Inference posterior(experiment);
@@ -66,7 +72,8 @@ bool infer() {
     check(VecGetValues(mean, 1, &node, &value));
     check(VecGetValues(std, 1, &node, &spread));
     covered = covered && std::abs(value - temperature(node, 0)) < 3 * spread && spread < 0.05;
-    if (node == nodes / 2) std::printf("The middle was at %.4f +- %.4f; the truth is 1.\n", value, spread);
+    if (node == nodes / 2)
+      std::printf("The middle was at %.4f +- %.4f; the truth is 1.\n", value, spread);
   }
   return covered;
 }

@@ -12,7 +12,9 @@ struct Case {
   PriorLaw prior;
   Observations observations;
 
-  [[nodiscard]] Problem problem() const { return model.problem(*prior.covariance, prior.mean, observations); }
+  [[nodiscard]] Problem problem() const {
+    return model.problem(*prior.covariance, prior.mean, observations);
+  }
 };
 
 /// -propagator and -tol, and where they apply -method, -rank and -pencil.

@@ -11,7 +11,7 @@
 namespace backcast {
 namespace {
 
-constexpr Command table[] = {
+constexpr Command all_commands[] = {
     {"infer", applies::infer, run_infer,
      "Infer the initial state and its uncertainty from later readings",
      "-mesh part.msh -sensors sensors.csv -data log.csv -noise_std 0.01 -prior_scale 10"},
@@ -36,11 +36,11 @@ constexpr Command table[] = {
 
 }  // namespace
 
-std::span<const Command> commands() { return table; }
+std::span<const Command> commands() { return all_commands; }
 
 std::string command_names(unsigned bits) {
   std::vector<std::string_view> names;
-  for (const Command& command : table) {
+  for (const Command& command : all_commands) {
     if ((bits & command.bit) != 0) names.push_back(command.name);
   }
   return fmt::format("{}", fmt::join(names, ", "));
@@ -48,7 +48,7 @@ std::string command_names(unsigned bits) {
 
 const Command& find_command(std::string_view name) {
   std::vector<std::string_view> names;
-  for (const Command& command : table) {
+  for (const Command& command : all_commands) {
     if (command.name == name) return command;
     names.push_back(command.name);
   }

@@ -27,7 +27,7 @@ void end_if_stuck_unwinding(int /*signal*/) {
   constexpr std::string_view message =
       "backcast: a rank failed on its own, most likely for lack of memory; use more nodes, or "
       "one rank to see the cause\n";
-  [[maybe_unused]] const auto written = write(STDERR_FILENO, message.data(), message.size());
+  [[maybe_unused]] const auto written = ::write(STDERR_FILENO, message.data(), message.size());
   _exit(failed_computation);
 }
 

@@ -51,8 +51,8 @@ void show_probes(Run& run, const std::vector<std::string>& names, std::span<cons
   run.page.figures(figures);
 }
 
-void write_probes(Run& run, const std::vector<std::string>& names, std::span<const double> times,
-                  const Forecast& forecast) {
+void write_later_probes(Run& run, const std::vector<std::string>& names,
+                        std::span<const double> times, const Forecast& forecast) {
   write_table(run.comm, run.output().stage("forecast.csv"), {"time", "name", "mean", "std"},
               [&](TableWriter& table) {
                 for (Index j = 0; j < std::ssize(times); ++j) {
@@ -88,7 +88,7 @@ void write_forecast(Run& run, const StateFiles& files, const Model& model, const
     Forecast probes = forecaster.at(model.probes, later);
     if (from_zero) put_first(probes, outlets.probes(update));
     errors["forecast_at_probes"] = probes.accuracy;
-    write_probes(run, outlets.probe_names, times, probes);
+    write_later_probes(run, outlets.probe_names, times, probes);
   }
 
   const bool variance = outlets.nodes != nullptr;

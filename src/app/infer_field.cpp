@@ -21,7 +21,7 @@ struct Inference {
   [[nodiscard]] Index count() const { return std::ssize(posterior.modes()); }
 
   void write_modes() const;
-  void write_probes() const;
+  void write_field_probes() const;
   void summarise(double tolerance) const;
   [[nodiscard]] std::vector<NodalField> fields(bool with_spread, double tolerance) const;
   [[nodiscard]] std::vector<NodalField> samples(Index number, std::uint64_t seed) const;
@@ -52,7 +52,7 @@ void Inference::write_modes() const {
               });
 }
 
-void Inference::write_probes() const {
+void Inference::write_field_probes() const {
   const SiteTable& sites = model.probe_sites;
   const Functionals& probes = model.probes;
   const Vector mean = probes.offset + probes.apply(run.comm, Block(posterior.mean()));
@@ -176,7 +176,7 @@ void run_infer_field(Run& run) {
   std::ranges::move(inference.samples(samples, seed), std::back_inserter(fields));
   files.write(run, "posterior", mesh, fields);
   show_posterior(run, mesh, markers_of({}, model.probe_sites.sites), fields);
-  if (model.probes.count() > 0) inference.write_probes();
+  if (model.probes.count() > 0) inference.write_field_probes();
   inference.write_modes();
 }
 

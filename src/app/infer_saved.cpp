@@ -27,7 +27,7 @@ std::vector<std::string> folders_for(Options& options,
   return folders;
 }
 
-Outlets outlets_of(const ReducedModel& model, bool variance) {
+Outlets saved_outlets(const ReducedModel& model, bool variance) {
   Outlets outlets{.sensor_names = model.sensor_names,
                   .at_rest = model.at_rest,
                   .mesh = model.mesh,
@@ -86,7 +86,7 @@ void infer_from_saved_model(Run& run) {
       {"spectrum.csv", "probes.csv", "residuals.csv", "suspects.csv", files.name("posterior")});
 
   const ReducedModel model = read_model(run.comm, path);
-  const Outlets outlets = outlets_of(model, variance);
+  const Outlets outlets = saved_outlets(model, variance);
   run.summary["unknowns"] = model.unknowns;
   run.say("Inferred {} unknowns from {} log{} with the saved model.", model.unknowns,
           folders.size(), folders.size() == 1 ? "" : "s");

@@ -20,7 +20,8 @@ struct Model {
   Functionals probes;
 
   /// It borrows from the model and from the arguments.
-  [[nodiscard]] Problem problem(const Prior& prior, const Vector& mean, const Observations& observations) const;
+  [[nodiscard]] Problem problem(const Prior& prior, const Vector& mean,
+                                const Observations& observations) const;
 
   /// From the unknowns to the rows of the result files, which on a mesh include the Dirichlet
   /// nodes: for a state, and for a difference or a spread of states. Collective.

@@ -1,9 +1,10 @@
 #include "option_table.hpp"
 
 namespace backcast {
-namespace {
+namespace option_rows {
 
-using namespace applies;
+using applies::all, applies::compare, applies::consistency, applies::design, applies::infer,
+    applies::modes, applies::reduce, applies::simulate;
 
 constexpr unsigned from_log = infer | reduce | compare | simulate | design;
 constexpr unsigned from_field = infer | simulate | consistency;
@@ -135,12 +136,12 @@ constexpr OptionGroup groups[] = {
     {"Results", results},
 };
 
-}  // namespace
+}  // namespace option_rows
 
-std::span<const OptionGroup> option_groups() { return groups; }
+std::span<const OptionGroup> option_groups() { return option_rows::groups; }
 
 const OptionSpec* find_option(std::string_view name) {
-  for (const OptionGroup& group : groups) {
+  for (const OptionGroup& group : option_groups()) {
     for (const OptionSpec& option : group.options) {
       if (option.name == name) return &option;
     }

@@ -54,7 +54,8 @@ void show_reduction(Run& run, const Case& given, const Analysis& analysis);
 void show_comparison(Run& run, const Comparison& comparison);
 
 /// The sites are those of the candidates, if they have any.
-void show_design(Run& run, const std::vector<std::string>& names, std::span<const Site> sites, std::span<const Placement> chosen);
+void show_design(Run& run, const std::vector<std::string>& names, std::span<const Site> sites,
+                 std::span<const Placement> chosen);
 
 // page_modes.cpp
 

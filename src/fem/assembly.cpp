@@ -177,7 +177,8 @@ Block draw_noise(const Space& space, const Numbering& numbering, const Form& for
       form(cell, space.mesh().map(cell), factor);
       factor_semidefinite(factor);
       for (int i = 0; i < size; ++i) {
-        for (int j = 0; j <= i; ++j) by_node.row(space.node(cell, i)) += factor(i, j) * white.row(j);
+        for (int j = 0; j <= i; ++j)
+          by_node.row(space.node(cell, i)) += factor(i, j) * white.row(j);
       }
     }
   });

@@ -26,8 +26,7 @@ NodeValues BallRule::integrate(const CellMap& map, const Point& centre, double r
   const double blur = std::array{1e-3, 0.03, 0.25}[reference.dimension - 1];
   // Blurring widens the ball's second moment, which a slightly smaller radius restores.
   const double shrinking = 1 - (2 * reference.dimension + 1) * blur * blur / 24;
-  Task task{map, centre, radius * shrinking, radius * blur,
-            NodeValues::Zero(element_.size())};
+  Task task{map, centre, radius * shrinking, radius * blur, NodeValues::Zero(element_.size())};
   CellMap whole = map;
   for (int i = 0; i < reference.corners; ++i) whole.corners.col(i) = reference.nodes[i];
   add_part(task, whole);

@@ -115,7 +115,8 @@ Coefficient::Coefficient(const std::string& text, std::string option) : origin(s
 
 std::vector<Components> Coefficient::by_label(const Labels& labels, int dimension) const {
   const auto rest = std::ranges::find(parts, "", &Part::group);
-  std::vector<Components> result(labels.count, rest == parts.end() ? Components() : rest->components);
+  std::vector<Components> result(labels.count,
+                                 rest == parts.end() ? Components() : rest->components);
   for (const Part& part : parts) {
     for (const Expression& component : part.components) component.require_dimension(dimension);
     if (part.group.empty()) continue;

@@ -11,12 +11,12 @@
 namespace backcast {
 namespace {
 
-using Lists = std::vector<std::vector<int>>;
+using CornerLists = std::vector<std::vector<int>>;
 
 // Each further node is midway between two corners. Each corner has a child that is the cell
 // shrunk towards it, and a simplex has inner ones besides.
-ReferenceCell make_cell(int dimension, std::vector<Point> corners, const Lists& between,
-                        Lists faces, const Lists& inner_children) {
+ReferenceCell make_cell(int dimension, std::vector<Point> corners, const CornerLists& between,
+                        CornerLists faces, const CornerLists& inner_children) {
   const int count = static_cast<int>(corners.size());
   ReferenceCell cell{dimension, count, count == dimension + 1, corners, std::move(faces), {}};
   for (const auto& ends : between) {

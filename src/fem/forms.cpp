@@ -53,7 +53,7 @@ Form surface_form(const Space& space, Scalars weight) {
     rules[face] = face_rule(element, face, element.degree + 1);
   }
   return [&mesh = space.mesh(), weight = std::move(weight), rules](Index cell, const CellMap& map,
-                                                                  CellMatrix& matrix) {
+                                                                   CellMatrix& matrix) {
     for (const Facet& facet : mesh.facets_of(cell)) {
       for (const Sample& sample : rules[facet.face].samples) {
         const double here = weight[facet.label](map.position(sample));

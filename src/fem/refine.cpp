@@ -88,7 +88,8 @@ Mesh halve(const Mesh& mesh) {
       for (const Facet& facet : facets) {
         for (int face = 0; face < std::ssize(reference.faces); ++face) {
           if (division.parent_face[child][face] != facet.face) continue;
-          tags.facets.push_back({static_cast<PetscInt>(cell * children + child), face, facet.label});
+          tags.facets.push_back(
+              {static_cast<PetscInt>(cell * children + child), face, facet.label});
         }
       }
       tags.cell_numbers.push_back(mesh.tags().cell_numbers[cell] * children + child);

@@ -26,7 +26,8 @@ TimeScales time_scales(const Space& space, const Velocities& velocity,
       const int label = mesh.tags().cell_labels[cell];
       const Point v = velocity[label](map.position(centre));
       if (v.isZero(0)) continue;
-      const double crossing = physical_gradients(map, centre).transpose().lazyProduct(v).lpNorm<1>();
+      const double crossing =
+          physical_gradients(map, centre).transpose().lazyProduct(v).lpNorm<1>();
       const double upwind = 1 / (space.element().degree * crossing);
       const Point along = v.normalized();
       const double diffusion = along.dot(conductivity[label](map.position(centre)) * along);

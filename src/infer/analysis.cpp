@@ -4,8 +4,8 @@
 
 #include "backcast/infer/converge.hpp"
 #include "backcast/petsc/ledger.hpp"
+#include "backcast/propagate/dense_system.hpp"
 #include "backcast/propagate/fisher.hpp"
-#include "backcast/propagate/galerkin.hpp"
 #include "backcast/propagate/krylov.hpp"
 #include "backcast/propagate/modal.hpp"
 
@@ -89,9 +89,10 @@ Analysis analyse(const Problem& problem, const Settings& settings, Route route, 
   if (settings.matrix_free_pencil && route != Route::ts && reduction.rank > 0) {
     const Index rank = reduction.rank;
     Vector values = reduction.balancing.hankel.values;
-    reduction = truncate(comm, solution, timeline, method,
-                         balance_matrix_free(problem, solution.projection, reduction.balancing.observability, rank),
-                         rank, settings.tolerance);
+    reduction = truncate(
+        comm, solution, timeline, method,
+        balance_matrix_free(problem, solution.projection, reduction.balancing.observability, rank),
+        rank, settings.tolerance);
     // The eigensolver stops at the rank, and the tail sum needs the values beyond it.
     values.head(reduction.rank) = reduction.balancing.hankel.values.head(reduction.rank);
     reduction.balancing.hankel.values = values;

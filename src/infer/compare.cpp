@@ -42,7 +42,7 @@ std::pair<double, double> score_model(const Svd& exact, const Posterior& posteri
   return {(2 * ratios.array().log()).square().sum(), error.squaredNorm()};
 }
 
-struct Candidate {
+struct Contender {
   Score* score;
   Index rank;
   Dynamics dynamics;
@@ -52,10 +52,10 @@ struct Candidate {
 // Condensing several models together with the exact one puts their readings in one set of
 // coordinates.
 void score_batch(const Solution& solution, const Timeline& timeline,
-                 std::span<const Candidate> batch) {
+                 std::span<const Contender> batch) {
   const Projection& projection = solution.projection;
   std::vector responses{projection.response};
-  for (const Candidate& candidate : batch) responses.push_back(response_of(candidate.dynamics));
+  for (const Contender& candidate : batch) responses.push_back(response_of(candidate.dynamics));
   const Matrix joint = timeline.condense(responses).factor;
   const Svd exact = svd(product(joint.leftCols(projection.size()), projection.prior_root));
   const Index informed = count_above(exact.values, 1e-9);
@@ -71,7 +71,7 @@ void score_batch(const Solution& solution, const Timeline& timeline,
 
 // The ranks take the batches in turn, and leave the scores of the others at zero.
 void score_candidates(MPI_Comm comm, const Solution& solution, const Timeline& timeline,
-                      std::span<const Candidate> candidates) {
+                      std::span<const Contender> candidates) {
   const Index width = std::max<Index>(200, solution.projection.size());
   together(comm, [&] {
     for (int batch = 0; !candidates.empty(); ++batch) {
@@ -135,7 +135,7 @@ Comparison compare(const Problem& problem, const Settings& settings) {
   result.scores[Method::olr] = {optimal, tail_sums(squares, ranks)};
   result.scores[Method::olru] = {optimal, tail_sums(squares.cube(), ranks)};
 
-  std::vector<Candidate> candidates;
+  std::vector<Contender> candidates;
   for (const Method method : balanced) {
     Score& score =
         result.scores[method] = {Vector::Constant(ranks, NAN), Vector::Constant(ranks, NAN)};

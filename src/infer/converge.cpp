@@ -60,12 +60,16 @@ class Tail {
  public:
   double after(double gap) {
     const double ratio = gap > 0 ? std::min(gap / previous_, 0.9) : 0;
+    // A step that stagnates leaves a gap far below the trend, and the error as it was.
+    const double by_trend = ratio_ > 0 ? previous_ * ratio_ * ratio_ : 0;
     previous_ = gap;
-    return gap * std::max(1.0, ratio / (1 - ratio));
+    ratio_ = ratio;
+    return std::max(by_trend, gap * std::max(1.0, ratio / (1 - ratio)));
   }
 
  private:
   double previous_ = INFINITY;
+  double ratio_ = 0;
 };
 
 // The last two solutions, with the errors of the finer one.

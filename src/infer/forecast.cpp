@@ -2,8 +2,8 @@
 
 #include "backcast/infer/posterior_covariance.hpp"
 #include "backcast/petsc/ledger.hpp"
+#include "backcast/propagate/dense_system.hpp"
 #include "backcast/propagate/exponential.hpp"
-#include "backcast/propagate/galerkin.hpp"
 #include "backcast/propagate/krylov.hpp"
 
 namespace backcast {

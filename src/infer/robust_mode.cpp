@@ -11,10 +11,10 @@ namespace {
 
 using Array = Eigen::ArrayXd;
 
-constexpr Index rows_at_once = 512;
+constexpr Index readings_at_once = 512;
 constexpr double safe_precision = 1e11;  // beside which the identity survives rounding
 constexpr int most_iterations = 200;
-constexpr int patience = 8;  // iterations without a smaller gap
+constexpr int idle_iterations = 8;  // iterations without a smaller gap
 
 // The residual is over - under, with both parts positive. Their multipliers are
 // over_slack = rate - pulls and under_slack = rate + pulls, kept apart so that neither cancels.
@@ -81,13 +81,13 @@ Array within_reach(const Regression& regression) {
 Matrix precision_factor(const MatrixView& rows, const Vector& scales) {
   const auto width = static_cast<int>(rows.cols());
   Matrix precision = Matrix::Identity(width, width);
-  Matrix scaled(rows_at_once, width);
-  for (Index first = 0; first < rows.rows(); first += rows_at_once) {
-    const Index count = std::min(rows_at_once, rows.rows() - first);
+  Matrix scaled(readings_at_once, width);
+  for (Index first = 0; first < rows.rows(); first += readings_at_once) {
+    const Index count = std::min(readings_at_once, rows.rows() - first);
     scaled.topRows(count) =
         scales.segment(first, count).asDiagonal() * rows.middleRows(first, count);
     cblas_dsyrk(CblasColMajor, CblasLower, CblasTrans, width, static_cast<int>(count), 1,
-                scaled.data(), rows_at_once, 1, precision.data(), width);
+                scaled.data(), readings_at_once, 1, precision.data(), width);
   }
   return cholesky(std::move(precision));
 }
@@ -108,8 +108,8 @@ Matrix Regression::precision_root(const Vector& weights) const {
 
 Vector Regression::energies(const Matrix& states) const {
   Vector result(forward.rows());
-  for (Index first = 0; first < forward.rows(); first += rows_at_once) {
-    const Index count = std::min(rows_at_once, forward.rows() - first);
+  for (Index first = 0; first < forward.rows(); first += readings_at_once) {
+    const Index count = std::min(readings_at_once, forward.rows() - first);
     result.segment(first, count) =
         product(forward.middleRows(first, count), states).rowwise().squaredNorm();
   }
@@ -140,7 +140,7 @@ RobustMode robust_mode(const Regression& regression, double tolerance) {
       best = {at.state, at.pulls(), gap, iteration};
       rounding = 8 * std::numeric_limits<double>::epsilon() * (1 + fitted.abs()).sum();
     }
-    const bool stalled = best.gap < 1 && iteration >= best.iterations + patience;
+    const bool stalled = best.gap < 1 && iteration >= best.iterations + idle_iterations;
     if (best.gap <= 0.01 * std::max(enough, rounding) || stalled || !std::isfinite(gap)) break;
     progress(fmt::format("most probable state: duality gap {:.1e}", gap));
     at = advance(regression, at, residual, imbalance);

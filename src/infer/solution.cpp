@@ -61,7 +61,8 @@ Functionals witnesses(const System& system) {
 // An eigenvalue of a moves by a rounding error of the largest, for as long as its mode lasts.
 double rounding_error(const Solution& solution, double last_time) {
   double growth = 10;
-  if (const auto& dynamics = solution.projection.dynamics; solution.projection.is_exact_in_time() && dynamics->a.size() > 0) {
+  if (const auto& dynamics = solution.projection.dynamics;
+      solution.projection.is_exact_in_time() && dynamics->a.size() > 0) {
     const double abscissa = dynamics->abscissa();
     const double lifetime = abscissa < 0 ? std::min(last_time, -1 / abscissa) : last_time;
     growth += 0.1 * dynamics->a.cwiseAbs().maxCoeff() * lifetime;

@@ -19,8 +19,8 @@ Matrix general_product(const MatrixView& a, bool flip_a, const MatrixView& b, bo
   if (c.rows() <= 4 && !flip_a && !flip_b) {  // dgemm would spend its time copying b
     for (Index i = 0; i < c.rows(); ++i) {
       cblas_dgemv(CblasColMajor, CblasTrans, static_cast<int>(b.rows()), cols(c), 1, b.data(),
-                  static_cast<int>(b.outerStride()), a.data() + i, static_cast<int>(a.outerStride()), 1,
-                  c.data() + i, rows(c));
+                  static_cast<int>(b.outerStride()), a.data() + i,
+                  static_cast<int>(a.outerStride()), 1, c.data() + i, rows(c));
     }
     return c;
   }
@@ -131,6 +131,14 @@ SymmetricEigen symmetric_eigen(Matrix a) {
         LAPACKE_dsyevd(LAPACK_COL_MAJOR, 'V', 'U', rows(a), a.data(), rows(a), values.data()),
         "symmetric eigenproblem");
   }
+  return {std::move(values), std::move(a)};
+}
+
+SymmetricEigen symmetric_eigen(Matrix a, Matrix b) {
+  Vector values(a.rows());
+  check_lapack(LAPACKE_dsygvd(LAPACK_COL_MAJOR, 1, 'V', 'L', rows(a), a.data(), rows(a), b.data(),
+                              rows(a), values.data()),
+               "symmetric eigenproblem");
   return {std::move(values), std::move(a)};
 }
 

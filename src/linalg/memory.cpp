@@ -26,8 +26,8 @@ FactorBudget factor_budget(MPI_Comm comm) {
   const int node_ranks = size_of(node);
   MPI_Comm_free(&node);
   const double free = free_on_node(resident, node_reusable);
-  return {min_over(comm, free) / 2,
-          min_over(comm, free_in_process() + reusable) / 2, max_over(comm, node_ranks)};
+  return {min_over(comm, free) / 2, min_over(comm, free_in_process() + reusable) / 2,
+          max_over(comm, node_ranks)};
 }
 
 void prefer_huge_pages([[maybe_unused]] double* data, [[maybe_unused]] Index size) {

@@ -66,8 +66,9 @@ RationalPower fit_inverse_power(double exponent, double range, double tolerance,
   };
   for (int count = 1; count <= most_terms && best.error > tolerance; ++count) {
     consider(spread_shifts(count, range));
-    // A high power has died out long before the end of the range.
-    if (exponent > 2) consider(spread_shifts(count, std::pow(range, 2 / exponent)));
+    // A high power has died out long before the end of the range, and poles nearer to its start
+    // need smaller weights.
+    if (exponent > 2) consider(spread_shifts(count, std::pow(range, 2 / exponent)).array() - 0.5);
     if (exponent != std::round(exponent) || count > most_clustered_terms) continue;
     for (int halvings = 0; halvings < 16; ++halvings) {
       consider(clustered_shifts(count, std::ldexp(0.6, -halvings)));

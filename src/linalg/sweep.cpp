@@ -12,7 +12,7 @@ namespace {
 /// A row of right-hand sides is `parts` registers of `lanes` numbers.
 /// A lone right-hand side puts `stack` rows of the factor in a register instead.
 template <int lanes, int parts, int stack = 1>
-struct Kernel {
+struct SweepKernel {
   using Part = typename Register<lanes>::Type;
 
   using Stack = typename Register<stack>::Type;
@@ -138,10 +138,10 @@ struct AnyWidth {
   BACKCAST_INLINE static void run(const Supernodes& structure, const double* values,
                                   Direction direction, double* x, Index width) {
     constexpr int few = std::min(lanes, 4);
-    if (width == 1) Kernel<1, 1, few>::run(structure, values, direction, x);
-    if (width == 4) Kernel<few, 4 / few>::run(structure, values, direction, x);
-    if (width == 8) Kernel<lanes, 8 / lanes>::run(structure, values, direction, x);
-    if (width == 16) Kernel<lanes, 16 / lanes>::run(structure, values, direction, x);
+    if (width == 1) SweepKernel<1, 1, few>::run(structure, values, direction, x);
+    if (width == 4) SweepKernel<few, 4 / few>::run(structure, values, direction, x);
+    if (width == 8) SweepKernel<lanes, 8 / lanes>::run(structure, values, direction, x);
+    if (width == 16) SweepKernel<lanes, 16 / lanes>::run(structure, values, direction, x);
   }
 };
 

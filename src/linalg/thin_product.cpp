@@ -17,7 +17,7 @@ struct Fetch {
 };
 
 template <int widest>
-struct Kernel {
+struct ThinKernel {
   /// A tile of the result that stays in registers: `rows` times `parts` of `lanes` numbers.
   template <int rows, int parts, int lanes>
   BACKCAST_INLINE static void tile(const ThinProduct& p, Fetch& fetch, Index row, Index column) {
@@ -74,6 +74,6 @@ struct Kernel {
 
 }  // namespace
 
-void add_thin_product(const ThinProduct& product) { run_vectorised<Kernel>(product); }
+void add_thin_product(const ThinProduct& product) { run_vectorised<ThinKernel>(product); }
 
 }  // namespace backcast

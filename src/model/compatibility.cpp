@@ -51,7 +51,8 @@ Compatibility by_iteration(const System& system, const Prior& prior) {
   const OwnedMat shell =
       symmetric_operator(system.comm(), owned_rows(system.a).count, [&](const BlockView& block) {
         return Block((sandwich(system.a, prior, system.e, block) +
-                      sandwich(system.e, prior, system.a, block)) / norm);
+                      sandwich(system.e, prior, system.a, block)) /
+                     norm);
       });
   const auto watch = [](EPS /*eps*/, PetscScalar value, PetscScalar /*imaginary*/,
                         PetscReal residual, PetscReal* error, void* context) {
@@ -75,8 +76,9 @@ Compatibility by_iteration(const System& system, const Prior& prior) {
   EPSConvergedReason reason{};
   check(EPSGetConvergedReason(eps, &reason));
   if ((reason <= 0 && reason != EPS_DIVERGED_ITS) || !std::isfinite(best.violation)) {
-    throw ComputeError("the compatibility check failed ({}); use -compatibility_eps_type krylovschur",
-                       EPSConvergedReasons[reason]);
+    throw ComputeError(
+        "the compatibility check failed ({}); use -compatibility_eps_type krylovschur",
+        EPSConvergedReasons[reason]);
   }
   return {std::max(best.violation, 0.), best.residual};
 }

@@ -34,8 +34,9 @@ std::optional<SparseRows> correlation_factor(const SparseRows& correlation) {
     if (cholesky.info() != Eigen::Success) continue;
     const WideColumns& lower = cholesky.matrixL().nestedExpression();
     if (lower.nonZeros() >= PETSC_MAX_INT) {
-      throw InputError("the covariance's factor is beyond this PETSc's indices; give a factor of "
-                       "it, with -prior_type factor");
+      throw InputError(
+          "the covariance's factor is beyond this PETSc's indices; give a factor of "
+          "it, with -prior_type factor");
     }
     return SparseRows(WideColumns(cholesky.permutationPinv() * lower));
   }
@@ -70,11 +71,15 @@ Kind scaled_factor(const Kind& covariance, const std::string& source) {
     }
   }
   if (!symmetric) {
-    throw InputError("{}: the covariance is not symmetric; give both its triangles, and not a "
-                     "factor of it", source);
+    throw InputError(
+        "{}: the covariance is not symmetric; give both its triangles, and not a "
+        "factor of it",
+        source);
   }
-  throw InputError("{}: the covariance is indefinite; it must be positive semidefinite, and "
-                   "written with at least 7 digits", source);
+  throw InputError(
+      "{}: the covariance is indefinite; it must be positive semidefinite, and "
+      "written with at least 7 digits",
+      source);
 }
 
 }  // namespace

@@ -10,9 +10,9 @@ namespace {
 
 std::optional<double> seconds_in(const std::string& unit) {
   static const std::map<std::string, double> units = {
-      {"us", 1e-6},   {"μs", 1e-6},   {"ms", 1e-3},    {"s", 1},    {"sec", 1},
-      {"secs", 1},    {"seconds", 1}, {"min", 60},     {"minutes", 60}, {"h", 3600},
-      {"hr", 3600},   {"hours", 3600}, {"d", 86400},   {"days", 86400}};
+      {"us", 1e-6}, {"μs", 1e-6},    {"ms", 1e-3}, {"s", 1},        {"sec", 1},
+      {"secs", 1},  {"seconds", 1},  {"min", 60},  {"minutes", 60}, {"h", 3600},
+      {"hr", 3600}, {"hours", 3600}, {"d", 86400}, {"days", 86400}};
   const auto found = units.find(unit);
   return found == units.end() ? std::nullopt : std::optional(found->second);
 }
@@ -24,9 +24,8 @@ void rescale(std::vector<double>& times, double from_seconds, double to_seconds)
 
 bool looks_like_stamp(std::string_view text) {
   return std::ranges::count_if(text, [](char c) { return c >= '0' && c <= '9'; }) >= 3 &&
-         (text.find_first_of(":/") != std::string_view::npos ||
-          std::ranges::count(text, '.') > 1 || std::ranges::count(text.substr(1), '-') > 1 ||
-          std::ranges::count(text, ' ') > 1);
+         (text.find_first_of(":/") != std::string_view::npos || std::ranges::count(text, '.') > 1 ||
+          std::ranges::count(text.substr(1), '-') > 1 || std::ranges::count(text, ' ') > 1);
 }
 
 }  // namespace
@@ -57,8 +56,10 @@ LogClock::LogClock(TableReader& table, TimeColumns columns, const LogOptions& op
   if (first.find(':') > 2) columns_.date.reset();  // the time has its own date
   first_stamp_ = stamp_text();
   if (options.start.empty()) {
-    table.row().fail("the times are timestamps such as {}; give the moment of the initial state "
-                     "with -start", excerpt(first_stamp_));
+    table.row().fail(
+        "the times are timestamps such as {}; give the moment of the initial state "
+        "with -start",
+        excerpt(first_stamp_));
   }
   for (const DateOrder order : {DateOrder::day_first, DateOrder::month_first}) {
     if (options.date_order.value_or(order) != order) continue;
@@ -67,7 +68,8 @@ LogClock::LogClock(TableReader& table, TimeColumns columns, const LogOptions& op
     if (calendar.start) calendars_.push_back(std::move(calendar));
   }
   if (calendars_.empty()) {
-    throw InputError("-start {}: not a timestamp; write it like 2024-01-31T12:00:00", options.start);
+    throw InputError("-start {}: not a timestamp; write it like 2024-01-31T12:00:00",
+                     options.start);
   }
 }
 
@@ -81,8 +83,10 @@ void LogClock::read_row() { calendars_.empty() ? read_number() : read_stamp(); }
 void LogClock::read_number() {
   const double time = table_.number(columns_.time);
   if (time < 0 && options_.start.empty()) {
-    table_.row().fail("the time {} is negative; the initial state is at 0, unless -start says "
-                      "otherwise", time);
+    table_.row().fail(
+        "the time {} is negative; the initial state is at 0, unless -start says "
+        "otherwise",
+        time);
   }
   numbers_.push_back(time - numeric_start_);
 }
@@ -113,9 +117,10 @@ void LogClock::read_stamp() {
     ++calendar;
   }
   if (calendars_.empty()) {
-    table_.row().fail("the time {} is no timestamp, or orders day and month unlike the others; "
-                      "write it like 2024-01-31 12:00:00, with four digits for the year",
-                      excerpt(text));
+    table_.row().fail(
+        "the time {} is no timestamp, or orders day and month unlike the others; "
+        "write it like 2024-01-31 12:00:00, with four digits for the year",
+        excerpt(text));
   }
 }
 
@@ -125,8 +130,10 @@ std::vector<double> LogClock::finish_numbers(std::vector<std::string>& notes) {
     // Seconds since 1970 and a spreadsheet's day numbers both start far from zero.
     const auto [first, last] = std::ranges::minmax(numbers_);
     if (first >= 1e4 && last > first && last - first < 1e-3 * first) {
-      throw InputError("{}: the times run from {} to {}, like a calendar's; give the time of the "
-                       "initial state with -start, even if it is 0", path, first, last);
+      throw InputError(
+          "{}: the times run from {} to {}, like a calendar's; give the time of the "
+          "initial state with -start, even if it is 0",
+          path, first, last);
     }
   }
   const std::string& unit = table_.header().columns[columns_.time].unit;
@@ -134,9 +141,10 @@ std::vector<double> LogClock::finish_numbers(std::vector<std::string>& notes) {
   if (seconds && !options_.time_unit.empty()) {
     rescale(numbers_, *seconds, seconds_in(options_.time_unit).value());
   } else if (seconds.value_or(1) != 1) {
-    notes.push_back(fmt::format("The times of {0} are in {1}, and the model's rates are taken to "
-                                "be per {1} too. If they are per second, give -time_unit s.",
-                                path, unit));
+    notes.push_back(
+        fmt::format("The times of {0} are in {1}, and the model's rates are taken to "
+                    "be per {1} too. If they are per second, give -time_unit s.",
+                    path, unit));
   }
   return std::move(numbers_);
 }
@@ -148,9 +156,10 @@ std::vector<double> LogClock::finish(std::vector<std::string>& notes) {
   if (calendars_.empty()) return finish_numbers(notes);
   std::vector<double>& times = calendars_.front().seconds;
   if (times != calendars_.back().seconds) {
-    throw InputError("{}: with -start {}, dates such as {} are ambiguous, as the day or the month "
-                     "may come first; give -date_order dmy or mdy",
-                     table_.row().path().string(), options_.start, excerpt(first_stamp_));
+    throw InputError(
+        "{}: with -start {}, dates such as {} are ambiguous, as the day or the month "
+        "may come first; give -date_order dmy or mdy",
+        table_.row().path().string(), options_.start, excerpt(first_stamp_));
   }
   rescale(times, 1, seconds_in(options_.time_unit).value_or(1));
   return std::move(times);

@@ -40,8 +40,8 @@ class SensorIndex {
 // What a row would mean if it were the header.
 struct Layout {
   std::optional<TimeColumns> time;
-  std::vector<std::size_t> others;  // the other columns that have a title
-  std::vector<Source> named;        // those with a sensor's name, by sensor
+  std::vector<std::size_t> others;    // the other columns that have a title
+  std::vector<Source> named;          // those with a sensor's name, by sensor
   std::optional<std::size_t> sensor;  // with `value`, for a row per reading
   std::optional<std::size_t> value;
 
@@ -68,8 +68,9 @@ class LogReader {
       : names_(names),
         options_(options),
         sensors_(names),
-        table_(path, [this](const Header& header) { return likeness(header); },
-               "the column 'time' and either each sensor's or 'sensor' and 'value'"),
+        table_(
+            path, [this](const Header& header) { return likeness(header); },
+            "the column 'time' and either each sensor's or 'sensor' and 'value'"),
         layout_(table_.header(), sensors_) {}
 
   Readings read(Names& notes) {
@@ -132,9 +133,10 @@ class LogReader {
 
   [[nodiscard]] std::vector<Source> sources_by_position() const {
     if (layout_.others.size() != names_.size()) {
-      throw InputError("{} has {} columns beside the time, and the model has {} outputs; give one "
-                       "column for each, in order, or name them {}",
-                       path(), layout_.others.size(), names_.size(), listing(names_));
+      throw InputError(
+          "{} has {} columns beside the time, and the model has {} outputs; give one "
+          "column for each, in order, or name them {}",
+          path(), layout_.others.size(), names_.size(), listing(names_));
     }
     std::vector<Source> sources;
     for (const std::size_t j : layout_.others) sources.emplace_back(sources.size(), j);
@@ -211,10 +213,13 @@ void remark_on_coverage(const Readings& readings, const std::string& path, const
   for (std::size_t sensor = 0; sensor < names.size(); ++sensor) {
     if (!seen[sensor]) silent.push_back(names[sensor]);
   }
-  if (!silent.empty()) notes.push_back(fmt::format("{} has no readings of {}.", path, listing(silent)));
+  if (!silent.empty())
+    notes.push_back(fmt::format("{} has no readings of {}.", path, listing(silent)));
   if (repeats > 0) {
-    notes.push_back(fmt::format("In {}, {} readings repeat a sensor and a time. Each counts as "
-                                "independent, so remove any that are copies.", path, repeats));
+    notes.push_back(
+        fmt::format("In {}, {} readings repeat a sensor and a time. Each counts as "
+                    "independent, so remove any that are copies.",
+                    path, repeats));
   }
 }
 

@@ -1,6 +1,5 @@
 #include "backcast/model/noise_file.hpp"
 
-
 #include "backcast/linalg/block.hpp"
 #include "backcast/linalg/dense.hpp"
 #include "backcast/storage/matrix_file.hpp"
@@ -18,7 +17,8 @@ std::vector<Index> places(const Names& sensors, Names titles, const std::string&
   for (const std::string& sensor : sensors) {
     const std::string name = fold(sensor);
     if (std::ranges::count(titles, name) != 1) {
-      throw InputError("{} must name the sensor {} once, or else name none", source, excerpt(sensor));
+      throw InputError("{} must name the sensor {} once, or else name none", source,
+                       excerpt(sensor));
     }
     found.push_back(std::ranges::find(titles, name) - titles.begin());
   }

@@ -42,8 +42,10 @@ std::optional<Variance> PowerPrior::variance(double tolerance) const {
 
 std::function<double(double)> PowerPrior::modal_variance() const {
   if (!decay_) return {};
-  return [scale = scale_, exponent = exponent_, diffusivity = diffusivity_, decay = *decay_](
-             double rate) { return scale * scale * std::pow((rate - decay) / diffusivity, -exponent); };
+  return [scale = scale_, exponent = exponent_, diffusivity = diffusivity_,
+          decay = *decay_](double rate) {
+    return scale * scale * std::pow((rate - decay) / diffusivity, -exponent);
+  };
 }
 
 void require_trace_class(double exponent, int dimension) {

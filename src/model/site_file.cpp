@@ -9,10 +9,11 @@
 namespace backcast {
 namespace {
 
-using Names = std::initializer_list<std::string_view>;
+using Spellings = std::initializer_list<std::string_view>;
 
-const Names name_titles = {"name", "sensor", "probe", "sensor name", "probe name", "id", "label"};
-const Names value_titles = {"value", "reading", "temperature", "u"};
+const Spellings name_titles = {"name",       "sensor", "probe", "sensor name",
+                               "probe name", "id",     "label"};
+const Spellings value_titles = {"value", "reading", "temperature", "u"};
 
 // The columns x, y and z, as far as the table has them.
 std::vector<std::size_t> axes_of(const TableReader& table) {

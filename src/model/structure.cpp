@@ -7,7 +7,7 @@
 namespace backcast {
 namespace {
 
-Vector absolute_row_sums(Mat matrix) {
+Vector row_norms(Mat matrix) {
   const SparseRows rows = local_rows(matrix);
   return rows.cwiseAbs() * Vector::Ones(rows.cols());
 }
@@ -41,7 +41,7 @@ bool is_invertible(Mat matrix, Structure structure) {
 bool is_definite(Mat matrix, double sign, double shift) {
   const MPI_Comm comm = comm_of(matrix);
   const Vector diagonal = sign * diagonal_of(matrix);
-  const Vector sums = absolute_row_sums(matrix);
+  const Vector sums = row_norms(matrix);
   const auto is_dominant = [&](double margin) {
     return !any_rank(comm, (sums.array() > (2 - margin) * diagonal.array()).any());
   };
@@ -71,7 +71,7 @@ bool is_negative_semidefinite(Mat matrix) { return is_definite(matrix, -1, 1e-12
 bool is_nonsingular(Mat matrix) {
   OwnedMat balanced = OwnedMat::share(matrix);
   for (int side = 0; side < 2; ++side) {
-    const Vector sums = absolute_row_sums(balanced);
+    const Vector sums = row_norms(balanced);
     if (any_rank(comm_of(matrix), (sums.array() == 0).any())) return false;
     const OwnedMat unit_rows = scaled(balanced, sums.cwiseInverse(), Vector::Ones(sums.size()));
     check(MatTranspose(unit_rows, MAT_INITIAL_MATRIX, balanced.out()));

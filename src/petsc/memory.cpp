@@ -64,7 +64,7 @@ double free_on_node(double held, double reusable) {
   const double stated = stated_memory();
   const double installed = static_cast<double>(sysconf(_SC_PHYS_PAGES)) * getpagesize();
   const double free = std::min({bytes_in("/proc/meminfo", "MemAvailable:", installed / 1024),
-                   free_in_control_groups(), stated - held});
+                                free_in_control_groups(), stated - held});
   return std::min(stated, free + reusable);
 }
 

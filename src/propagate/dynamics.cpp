@@ -88,7 +88,7 @@ class Flow {
   Dynamics dynamics_;
   double unit_;
   std::vector<Matrix> changes_;  // exp(a unit 2^j) - I
-  long double time_ = 0;  // a sum of many strides
+  long double time_ = 0;         // a sum of many strides
   Matrix rows_;
   double last_span_ = 0;
   double stride_ = NAN;

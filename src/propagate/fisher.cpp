@@ -14,8 +14,8 @@ constexpr Index witnesses = 8;    // draws that measure what the directions miss
 // H is known to about this share of its largest value times the largest one not deflated.
 constexpr double resolution = 1e-11;
 
-History beside(History left, const History& right) {
-  for (std::size_t i = 0; i < left.size(); ++i) left[i] = backcast::beside(left[i], right[i]);
+History joined(History left, const History& right) {
+  for (std::size_t i = 0; i < left.size(); ++i) left[i] = beside(left[i], right[i]);
   return left;
 }
 
@@ -55,7 +55,7 @@ class Fisher final : public Propagator {
       const Block more = pencil_.find_more(hessian(grid), batch(values, allowed),
                                            0.1 * demand_.tolerance, 0.01 * allowed * allowed);
       stuck = more.cols() == 0;
-      history = beside(std::move(history), forward(grid, more));
+      history = joined(std::move(history), forward(grid, more));
     }
     return project(grid, std::move(history));
   }
@@ -131,7 +131,7 @@ class Fisher final : public Propagator {
 
     const Block departure(problem_.prior_mean - system.rest);
     const bool departs = any_rank(problem_.comm(), !departure.isZero(0));
-    if (departs) history = beside(std::move(history), forward(grid, departure));
+    if (departs) history = joined(std::move(history), forward(grid, departure));
     const Index size = count + (departs ? 1 : 0);
 
     Projection result{

@@ -22,22 +22,6 @@ void border(Matrix& matrix, const Matrix& columns, const Matrix& rows) {
   matrix.rightCols(columns.cols()) = columns;
 }
 
-class Dense final : public Propagator {
- public:
-  explicit Dense(const Problem& problem) : galerkin_(problem) {
-    const Index unknowns = global_rows(problem.system.a);
-    const Share rows = owned_rows(problem.system.a);
-    galerkin_.extend(Block::Identity(unknowns, unknowns).middleRows(rows.first, rows.count));
-    if (galerkin_.size() < unknowns) throw InputError("E is singular to working precision");
-  }
-
-  std::optional<Projection> next() override { return galerkin_.project(); }
-  [[nodiscard]] std::string remedy() const override { return "loosen -tol"; }
-
- private:
-  Galerkin galerkin_;
-};
-
 }  // namespace
 
 PriorRestriction::PriorRestriction(const Problem& problem)
@@ -134,24 +118,6 @@ Projection Galerkin::project() const {
   if (system_.decaying) modes.values = modes.values.cwiseMin(0);
   return prior_.project(basis_.columns(), modes.vectors,
                         {modes.values.asDiagonal(), product(dynamics_.c, modes.vectors)});
-}
-
-void require_dense_size(const System& system) {
-  if (global_rows(system.a) > most_dense_unknowns) {
-    throw InputError("-propagator dense takes up to {} unknowns, not {}; use -propagator krylov",
-                     most_dense_unknowns, global_rows(system.a));
-  }
-}
-
-bool is_small(const System& system) {
-  const Index krylov_size = 100 + 12 * system.sensors.count();
-  return global_rows(system.a) <=
-         std::clamp<Index>(krylov_size, system.symmetric ? 400 : 600, 2500);
-}
-
-std::unique_ptr<Propagator> dense_propagator(const Problem& problem) {
-  require_dense_size(problem.system);
-  return std::make_unique<Dense>(problem);
 }
 
 }  // namespace backcast

@@ -16,7 +16,7 @@ double damping(Complex pole, Complex target) {
 }
 
 // A shell shows its size by what it does to noise.
-double norm_of(const System& system, Mat matrix) {
+double largest_gain(const System& system, Mat matrix) {
   if (system.own_solvers) {
     const Block noise = Random{}.normal_block(owned_rows(matrix), {0, 1});
     return max_over(system.comm(), multiply(matrix, noise).lpNorm<Eigen::Infinity>());
@@ -46,7 +46,7 @@ Poles::Poles(const System& system, double reuse, std::size_t capacity)
       pencil_(resolvent_pencil(system)),
       reuse_(reuse),
       capacity_(capacity),
-      fastest_rate_(norm_of(system, system.a) / norm_of(system, system.e)),
+      fastest_rate_(largest_gain(system, system.a) / largest_gain(system, system.e)),
       real_only_(system.own_solvers != nullptr) {}
 
 Pole Poles::factor(Complex shift) const {

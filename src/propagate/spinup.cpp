@@ -5,36 +5,26 @@
 #include "backcast/model/power_prior.hpp"
 #include "backcast/petsc/ledger.hpp"
 #include "backcast/propagate/adi.hpp"
-#include "backcast/propagate/galerkin.hpp"
+#include "backcast/propagate/dense_system.hpp"
 #include "backcast/propagate/poles.hpp"
 
 namespace backcast {
 namespace {
 
-Block my_rows(const System& system, const Matrix& whole) {
-  const Share rows = owned_rows(system.a);
-  return whole.middleRows(rows.first, rows.count);
-}
-
-// This rank's rows of a matrix with few columns.
-Block dense_rows(Mat matrix) {
-  PetscInt columns = 0;
-  PetscInt first = 0;
-  PetscInt end = 0;
-  check(MatGetSize(matrix, nullptr, &columns));
-  check(MatGetOwnershipRangeColumn(matrix, &first, &end));
-  return multiply(matrix, Block::Identity(columns, columns).middleRows(first, end - first));
-}
-
-Matrix whole(Mat matrix) { return gather(comm_of(matrix), dense_rows(matrix)); }
-
 Block stationary_factor(const System& system, Block inputs, bool dense) {
   if (!dense) return adi_factor(system, std::move(inputs));
   const Phase phase("prior");
   require_dense_size(system);
-  const Matrix e = whole(system.e);
-  const Dynamics dual{solve(e, whole(system.a)).transpose(),
-                      solve(e, gather(system.comm(), inputs)).transpose()};
+  const Matrix b = gather(system.comm(), inputs);
+  SymmetricEigen modes;
+  Dynamics dual;
+  if (system.symmetric) {
+    modes = all_modes(system);
+    dual = {modes.values.asDiagonal(), product_tn(b, modes.vectors)};
+  } else {
+    const Matrix e = whole_matrix(system.e);
+    dual = {solve(e, whole_matrix(system.a)).transpose(), solve(e, b).transpose()};
+  }
   if (!dual.is_stable()) {
     throw InputError(
         "the spin-up prior needs a stable system, and an eigenvalue has real part {:.3g}; choose "
@@ -42,8 +32,9 @@ Block stationary_factor(const System& system, Block inputs, bool dense) {
         dual.abscissa());
   }
   Matrix factor = gramian_factor(dual).transpose();
+  if (system.symmetric) factor = product(modes.vectors, factor);
   broadcast(system.comm(), factor);
-  return my_rows(system, factor);
+  return own_rows(system, factor);
 }
 
 Block factor_of(const System& system, const Prior& prior) {
@@ -56,10 +47,10 @@ Block factor_of(const System& system, const Prior& prior) {
         most_dense_unknowns);
   }
   const SymmetricEigen modes = symmetric_eigen(
-      gather(system.comm(), prior.apply(my_rows(system, Matrix::Identity(unknowns, unknowns)))));
+      gather(system.comm(), prior.apply(own_rows(system, Matrix::Identity(unknowns, unknowns)))));
   Matrix factor = modes.vectors * modes.values.cwiseMax(0).cwiseSqrt().asDiagonal();
   broadcast(system.comm(), factor);
-  return my_rows(system, factor);
+  return own_rows(system, factor);
 }
 
 }  // namespace
@@ -87,7 +78,7 @@ std::unique_ptr<Prior> white_spinup_prior(const System& system, const Diffusion*
     require_dense_size(system);
     return std::make_unique<FactorPrior>(
         system.comm(),
-        stationary_factor(system, my_rows(system, cholesky(whole(white.mass))), true));
+        stationary_factor(system, own_rows(system, cholesky(whole_matrix(white.mass))), true));
   }
   // If A is symmetric and B B^T = E, the covariance is (-2 A)^-1.
   const Block probe = Random{}.normal_block(rows, {0, 1});

@@ -2,9 +2,9 @@
 
 #include "backcast/petsc/error.hpp"
 #include "backcast/report/fields.hpp"
+#include "backcast/report/page.hpp"
 #include "backcast/storage/file.hpp"
 #include "backcast/storage/hdf5.hpp"
-#include "backcast/report/page.hpp"
 
 namespace backcast {
 namespace {

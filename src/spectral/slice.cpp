@@ -8,7 +8,7 @@ namespace {
 
 constexpr double tolerance = 1e-11;      // of a residual, relative to its Ritz value
 constexpr double least_distance = 1e-5;  // of the shift from an eigenvalue, in widths of the slice
-constexpr int most_attempts = 10;
+constexpr int most_shifts = 10;
 
 /// Nothing if the shift is too near an eigenvalue, or if the block is too narrow for a cluster.
 std::optional<Eigenpairs> lanczos(const Solver& solver, Mat m, SpectrumSlice slice, double shift,
@@ -62,7 +62,7 @@ std::optional<Eigenpairs> lanczos(const Solver& solver, Mat m, SpectrumSlice sli
 
 Eigenpairs solve_slice(const Pencil& pencil, Mat m, SpectrumSlice slice) {
   Index width = block_width / 2;
-  for (int attempt = 0; attempt < most_attempts; ++attempt) {
+  for (int attempt = 0; attempt < most_shifts; ++attempt) {
     const double shift = std::lerp(slice.lower, slice.upper, 0.5 + 0.0137 * attempt);
     try {
       std::optional<Eigenpairs> found =

@@ -30,7 +30,8 @@ File open_input(const fs::path& path) {
   if (!file) {
     throw InputError("cannot read {}: {}; check the path", path.string(), std::strerror(errno));
   }
-  if (fs::file_size(path) == 0) throw InputError("{} is empty; check the path, or write the file again", path.string());
+  if (fs::file_size(path) == 0)
+    throw InputError("{} is empty; check the path, or write the file again", path.string());
   return file;
 }
 

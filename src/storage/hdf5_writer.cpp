@@ -36,8 +36,7 @@ struct Hdf5Writer::State {
       try {
         work();
       } catch (const Failure&) {
-        throw ComputeError("HDF5 cannot write {}; check the disk",
-                           path.string());
+        throw ComputeError("HDF5 cannot write {}; check the disk", path.string());
       }
     });
   }
@@ -62,7 +61,8 @@ struct Hdf5Writer::State {
     const std::int64_t rows = shape[0];
     const std::int64_t columns = shape.size() > 1 ? shape[1] : 1;
     const std::int64_t chunks = (rows * strip >> 16) + 1;
-    const auto bytes = (rows + chunks) * (columns + strip) * static_cast<std::int64_t>(H5Tget_size(type));
+    const auto bytes =
+        (rows + chunks) * (columns + strip) * static_cast<std::int64_t>(H5Tget_size(type));
     reserve(bytes + bytes / 256 + structure_bytes / 16);
     Id dataset;
     attempt([&] {
@@ -73,7 +73,8 @@ struct Hdf5Writer::State {
       const Id layout(H5Pcreate(H5P_DATASET_CREATE));
       must(H5Pset_fill_time(layout, H5D_FILL_TIME_NEVER));
       must(H5Pset_obj_track_times(layout, false));
-      const std::array chunk{static_cast<hsize_t>((rows - 1) / chunks + 1), static_cast<hsize_t>(strip)};
+      const std::array chunk{static_cast<hsize_t>((rows - 1) / chunks + 1),
+                             static_cast<hsize_t>(strip)};
       if (strip > 0 && rows > 0) must(H5Pset_chunk(layout, 2, chunk.data()));
       dataset = Id(H5Dcreate2(file, name.c_str(), type, space, link, layout, H5P_DEFAULT));
     });
@@ -86,8 +87,7 @@ struct Hdf5Writer::State {
     must(H5Dwrite(dataset, type, in_memory, in_file, H5P_DEFAULT, values));
   }
 
-  void put_on_root(const std::string& name, hid_t type, const void* values,
-                   std::int64_t count) {
+  void put_on_root(const std::string& name, hid_t type, const void* values, std::int64_t count) {
     const Id dataset = create(name, type, {count});
     attempt([&] { put(dataset, type, values, {{0, rank_of(comm) == 0 ? count : 0}}); });
   }

@@ -108,7 +108,8 @@ void require_real_matrix(const fs::path& path, const matvar_t& variable) {
 std::vector<std::string> names_in(const MatFile& file, const fs::path& path) {
   std::vector<std::string> names;
   while (const Variable next{Mat_VarReadNextInfo(file.get()), Mat_VarFree}) {
-    const bool empty = next->rank == 2 && next->dims != nullptr && next->dims[0] * next->dims[1] == 0;
+    const bool empty =
+        next->rank == 2 && next->dims != nullptr && next->dims[0] * next->dims[1] == 0;
     if (next->name != nullptr && *next->name != '\0' && !empty) names.emplace_back(next->name);
   }
   if (names.empty()) fail_damaged(path);

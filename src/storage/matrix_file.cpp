@@ -66,9 +66,10 @@ void require_matrix_fits(const std::string& what, double rows, double columns, d
   if (bytes < 1e7) return;  // not worth the asking
   const double memory = std::min(free_on_node(), free_in_process());
   if (bytes > memory) {
-    throw InputError("{}: {} x {} with {} entries needs {:.3g} GB, and {:.3g} GB are free; check "
-                     "the sizes, or use a larger node",
-                     what, rows, columns, entries, bytes / 1e9, memory / 1e9);
+    throw InputError(
+        "{}: {} x {} with {} entries needs {:.3g} GB, and {:.3g} GB are free; check "
+        "the sizes, or use a larger node",
+        what, rows, columns, entries, bytes / 1e9, memory / 1e9);
   }
 }
 

@@ -114,17 +114,18 @@ StoredMatrix read_matrix_market(const std::filesystem::path& path) {
   const auto [rows, columns, listed] = read_numbers(lines, banner.coordinate ? 3 : 2);
   const double count = banner.coordinate ? listed : rows * columns;
   if (count > 2 * static_cast<double>(std::filesystem::file_size(path))) {
-    lines.fail("the header claims {} entries, more than the file holds; it is wrong, or the file "
-               "was cut short", count);
+    lines.fail(
+        "the header claims {} entries, more than the file holds; it is wrong, or the file "
+        "was cut short",
+        count);
   }
   require_matrix_fits(path.string(), rows, columns, count, banner.coordinate);
   if (banner.mirror != 0 && rows != columns) lines.fail("a symmetric matrix must be square");
   const auto height = static_cast<Eigen::Index>(rows);
   const auto width = static_cast<Eigen::Index>(columns);
-  StoredMatrix matrix =
-      banner.coordinate
-          ? read_coordinates(lines, banner, height, width, static_cast<std::int64_t>(count))
-          : read_array(lines, banner, height, width);
+  StoredMatrix matrix = banner.coordinate ? read_coordinates(lines, banner, height, width,
+                                                             static_cast<std::int64_t>(count))
+                                          : read_array(lines, banner, height, width);
   if (lines.next()) lines.fail("there are more entries than the header says; correct its count");
   return matrix;
 }

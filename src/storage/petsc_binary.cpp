@@ -32,8 +32,10 @@ std::size_t integer_width(std::string_view start) {
 class Words {
  public:
   explicit Words(const std::filesystem::path& path)
-      : name_(path), bytes_(read_bytes(open_input(path).get(), std::filesystem::file_size(path))),
-        rest_(bytes_), width_(integer_width(bytes_)) {}
+      : name_(path),
+        bytes_(read_bytes(open_input(path).get(), std::filesystem::file_size(path))),
+        rest_(bytes_),
+        width_(integer_width(bytes_)) {}
 
   std::int64_t integer() { return big_endian(take(width_)); }
   double real() { return std::bit_cast<double>(big_endian(take(sizeof(double)))); }
@@ -50,8 +52,10 @@ class Words {
   }
 
   [[noreturn]] void fail(const char* problem) const {
-    throw InputError("{} {}: it is damaged, or its PETSc had other than real double precision "
-                     "numbers; write it again", name_, problem);
+    throw InputError(
+        "{} {}: it is damaged, or its PETSc had other than real double precision "
+        "numbers; write it again",
+        name_, problem);
   }
 
  private:
@@ -72,7 +76,8 @@ StoredMatrix read_sparse(Words& words, std::int64_t rows, std::int64_t columns,
   row_of.reserve(count);
   for (PetscInt i = 0; i < rows; ++i) {
     const std::int64_t length = words.integer();
-    if (length < 0 || length > count - std::ssize(row_of)) words.fail("has a row of a wrong length");
+    if (length < 0 || length > count - std::ssize(row_of))
+      words.fail("has a row of a wrong length");
     row_of.insert(row_of.end(), length, i);
   }
   if (std::ssize(row_of) != count) words.fail("has fewer entries in its rows than in its header");

@@ -25,7 +25,8 @@ bool may_group_thousands(std::string_view number, std::size_t mark) {
 std::optional<std::string> without_groups(std::string_view number) {
   const std::size_t mark = std::min(number.find_last_of(".,"), number.size());
   const std::string_view other_mark = number.substr(mark).starts_with(',') ? "." : ",";
-  for (const std::string_view gap : std::array<std::string_view, 3>{other_mark, "\u00a0", "\u202f"}) {
+  for (const std::string_view gap :
+       std::array<std::string_view, 3>{other_mark, "\u00a0", "\u202f"}) {
     std::string_view whole = number.substr(0, mark);
     std::string tail(number.substr(mark));
     while (whole.size() > 3 && whole.substr(0, whole.size() - 3).ends_with(gap)) {
@@ -163,9 +164,10 @@ void Records::refuse_ambiguous_numbers() {
   const auto refuse = [&](const Mark& mark) {
     if (mark.doubtful.empty()) return;
     line_ = mark.line;
-    fail("{} is ambiguous: its mark may be a decimal one or may group thousands; write every "
-         "number with a decimal point and no thousands separators",
-         excerpt(mark.doubtful));
+    fail(
+        "{} is ambiguous: its mark may be a decimal one or may group thousands; write every "
+        "number with a decimal point and no thousands separators",
+        excerpt(mark.doubtful));
   };
   if (point_.used() || (!comma_.decimal && separator_ != ';')) refuse(comma_);
   if (comma_.used()) refuse(point_);

@@ -29,7 +29,8 @@ Header make_header(std::span<const std::string> cells, char separator) {
   for (const std::string& cell : cells) header.columns.push_back(make_column(cell));
   // NumPy puts a comment mark before the header.
   if (separator == ' ' && cells[0] == "#") header.columns.erase(header.columns.begin());
-  if (separator != ' ' && cells[0].starts_with("# ")) header.columns[0] = make_column(cells[0].substr(2));
+  if (separator != ' ' && cells[0].starts_with("# "))
+    header.columns[0] = make_column(cells[0].substr(2));
   return header;
 }
 
@@ -39,7 +40,8 @@ Column make_column(std::string_view cell) {
   Column column{.title = std::string(unprotected(cell))};
   column.name = fold(column.title);
   const std::string_view name = column.name;
-  if (const std::size_t space = name.rfind(' '); space != std::string::npos && is_unit(name.substr(space + 1))) {
+  if (const std::size_t space = name.rfind(' ');
+      space != std::string::npos && is_unit(name.substr(space + 1))) {
     column.unit = name.substr(space + 1);  // or the end of a name such as "sensor c"
   }
   const bool bracketed = name.ends_with(')') || name.ends_with(']');
@@ -98,7 +100,8 @@ TableReader::TableReader(const std::filesystem::path& path, const Likeness& like
     records_->fail("found {} but no header; the table needs a row that names {}",
                    listing({row().cells().begin(), row().cells().end()}), expected);
   }
-  while (records_->line() < best.line && records_->next()) {}
+  while (records_->line() < best.line && records_->next()) {
+  }
   header_cells_.assign(row().cells().begin(), row().cells().end());
   for (const Column& each : header_.columns) labels_.push_back("column " + excerpt(each.title));
   records_->skip_comments('#');
@@ -123,7 +126,8 @@ bool TableReader::take_units() {
 std::optional<std::size_t> TableReader::column(
     std::initializer_list<std::string_view> names) const {
   const std::optional<std::size_t> found = header_.find(names);
-  if (found && std::ranges::count(header_.columns, header_.columns[*found].name, &Column::name) > 1) {
+  if (found &&
+      std::ranges::count(header_.columns, header_.columns[*found].name, &Column::name) > 1) {
     throw InputError("{} has the {} twice; rename or remove one", row().path().string(),
                      labels_[*found]);
   }
@@ -139,9 +143,10 @@ bool TableReader::next() {
   std::size_t width = header_.columns.size();
   while (width > 0 && header_.columns[width - 1].title.empty()) --width;
   if (cells.size() > width && !std::ranges::all_of(cells.subspan(width), &std::string::empty)) {
-    row().fail("the row has more cells than the {} that the header names; with decimal commas, "
-               "separate the cells by semicolons",
-               width);
+    row().fail(
+        "the row has more cells than the {} that the header names; with decimal commas, "
+        "separate the cells by semicolons",
+        width);
   }
   return true;
 }

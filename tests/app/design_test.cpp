@@ -9,7 +9,8 @@ TEST(Design, WritesASensorsFileThatGivesTheGainItPromised) {
   box.write("spots.csv",
             "name,x,y,std,radius,region\nA,0.5,0.5,,,\ntwin,0.5,0.501,0.02,,\nB,0.25,0.3,0.005,,\n"
             "wide,0.7,0.7,,0.15,\nwall,0.99,0.01,,,\nside,,,0.002,,xmin\n");
-  const std::string model = "-box 12,12 -insulated xmin -diffusivity 0.05 -noise_std 0.01 -prior_scale 10 ";
+  const std::string model =
+      "-box 12,12 -insulated xmin -diffusivity 0.05 -noise_std 0.01 -prior_scale 10 ";
   const std::string times = "-times 0.1:0.1:2 ";
   const std::string design = "design -candidates spots.csv " + model + times;
   const Outcome outcome = box.run(design + "-count 4", {.ranks = 3, .out = "design"});

@@ -6,7 +6,7 @@ namespace {
 using testing::HasSubstr;
 using testing::Not;
 
-const std::string plate = "infer -options_file runs/plate/case.yaml -box 6,6 ";
+const std::string infer_plate = "infer -options_file runs/plate/case.yaml -box 6,6 ";
 
 TEST(Options, AValueMustParseWhole) {
   const Sandbox box;
@@ -23,7 +23,7 @@ TEST(Options, AValueMustParseWhole) {
       {"-method best", "choose one of olr, olru"},
       {"-prior_length 1", "-prior_length has no effect"}};
   for (const auto& [option, message] : mistakes)
-    EXPECT_TRUE(refused(box.run(plate + option), message));
+    EXPECT_TRUE(refused(box.run(infer_plate + option), message));
   EXPECT_FALSE(std::filesystem::exists(box / "out"));
 }
 
@@ -54,11 +54,11 @@ TEST(Options, PathsFollowTheCaseFileThatGaveThem) {
 TEST(Options, ThoseOfPetscPassAndAreNamedIfUnused) {
   const Sandbox box;
   box.write("log.yaml", "log_view:\nksp:\n  no_such_setting: 1\n");
-  const Outcome run = box.run(plate + "-options_file log.yaml");
+  const Outcome run = box.run(infer_plate + "-options_file log.yaml");
   ASSERT_TRUE(succeeded(run));
   EXPECT_THAT(run.out, HasSubstr("Event Stage 1"));
   EXPECT_THAT(run.out, HasSubstr("read -ksp_no_such_setting."));
-  EXPECT_THAT(box.run(plate).out, Not(HasSubstr("No PETSc")));
+  EXPECT_THAT(box.run(infer_plate).out, Not(HasSubstr("No PETSc")));
 }
 
 TEST(Options, ACaseFileServesOtherCommands) {
@@ -73,7 +73,7 @@ TEST(Options, ACaseFileServesOtherCommands) {
 TEST(Options, ACaseFileIsNeverOverwritten) {
   const Sandbox box;
   box.write("out/summary.json", "-rank 3\n");
-  EXPECT_TRUE(refused(box.run(plate + "-options_file out/summary.json"), "summary.json"));
+  EXPECT_TRUE(refused(box.run(infer_plate + "-options_file out/summary.json"), "summary.json"));
   EXPECT_EQ(read_file(box / "out/summary.json"), "-rank 3\n");
 }
 

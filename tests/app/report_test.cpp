@@ -13,7 +13,7 @@ using testing::ContainsRegex;
 using testing::HasSubstr;
 using testing::Not;
 
-const std::string plate = " -options_file runs/plate/case.yaml -box 8,8";
+const std::string coarse_plate = " -options_file runs/plate/case.yaml -box 8,8";
 
 // Without its pictures' bytes, in which any letters may occur.
 std::string page_of(const Outcome& run) {
@@ -35,11 +35,14 @@ TEST(Report, EveryCommandShowsItsResults) {
       {"infer -data out0/data.csv" + rod, {"within 2 standard deviations", "The fit"}},
       {"simulate" + field + scales, {"truth", "the field that is seen"}},
       {"infer -field out2/field.csv" + field + scales, {"Most probable state", "The modes"}},
-      {"infer -samples 1" + plate, {"Standard deviation", "<title>s16</title>", "Draw 1", "p8"}},
+      {"infer -samples 1" + coarse_plate,
+       {"Standard deviation", "<title>s16</title>", "Draw 1", "p8"}},
       {"reduce -options_file runs/cube/case.yaml -box 3,3,3", {"The spectrum", "z = 0.5"}},
       {"compare -rank 4 -times 0.01:0.01:0.1" + rod, {"Bayes risk", "tlbt"}},
-      {"design -box 20 -candidates rod.csv -count 1 -times 0.01:0.01:0.1 -noise_std 0.1 -prior_scale 3", {"Chose 1 of 2", "Positions"}},
-{"modes -box 6,6 -modes 3", {"Mode 3", "<image"}},
+      {"design -box 20 -candidates rod.csv -count 1 -times 0.01:0.01:0.1 -noise_std 0.1 "
+       "-prior_scale 3",
+       {"Chose 1 of 2", "Positions"}},
+      {"modes -box 6,6 -modes 3", {"Mode 3", "<image"}},
       {"consistency -samples 10" + field, {"noise scale b", "bound"}}};
   for (std::size_t i = 0; i < cases.size(); ++i) {
     const Outcome run = box.run(cases[i].first, {.out = fmt::format("out{}", i)});
@@ -54,7 +57,7 @@ TEST(Report, EveryCommandShowsItsResults) {
 
 TEST(Report, ItsCommandRepeatsTheRunFromAnywhere) {
   const Sandbox box;
-  const Outcome first = box.run("infer -diffusivity '0.05*(1+x)'" + plate);
+  const Outcome first = box.run("infer -diffusivity '0.05*(1+x)'" + coarse_plate);
   ASSERT_TRUE(succeeded(first));
   const std::string probes = read_file(first.folder / "probes.csv");
   const std::string page = page_of(first);
@@ -82,7 +85,7 @@ TEST(Report, ABrowserDrawsTheMapsAndKeepsNamesAsText) {
   const Sandbox box;
   if (box.shell("command -v chromium").status != 0) GTEST_SKIP() << "no chromium on PATH";
   box.write("probes.csv", "name,x,y\n</title><marquee>&amp;,0.5,0.5\n");
-  ASSERT_TRUE(succeeded(box.run("infer" + plate + " -probes probes.csv", {.ranks = 3})));
+  ASSERT_TRUE(succeeded(box.run("infer" + coarse_plate + " -probes probes.csv", {.ranks = 3})));
   const Outcome browser = box.shell(fmt::format(
       "timeout 120 chromium --headless {} --disable-gpu --disable-quic --no-first-run "
       "--disable-background-networking --disable-component-update --disable-sync "

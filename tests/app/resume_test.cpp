@@ -7,8 +7,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-const std::string plate = " -options_file runs/plate/case.yaml -checkpoint always";
-const std::string krylov = "infer" + plate + " -box 24,24 -propagator krylov";
+const std::string saving_plate = " -options_file runs/plate/case.yaml -checkpoint always";
+const std::string krylov = "infer" + saving_plate + " -box 24,24 -propagator krylov";
 const std::string checkpoints = "out/.backcast/checkpoints";
 
 /// Sends SIGKILL to every rank once rank 0 has saved so many bytes.
@@ -70,7 +70,8 @@ INSTANTIATE_TEST_SUITE_P(
         LongRun{"multigrid", krylov + " -box 16,16 -pc_type gamg -variance none", 1,
                 "posterior.vtu"},
         LongRun{"modes", "modes -box 20,20 -modes 250 -checkpoint always", 1, "modes.vtu"},
-        LongRun{"ts", "infer" + plate + " -box 12,12 -propagator ts -rank 8", 1, "posterior.vtu"},
+        LongRun{"ts", "infer" + saving_plate + " -box 12,12 -propagator ts -rank 8", 1,
+                "posterior.vtu"},
         LongRun{"chains",
                 "infer -options_file runs/spikes/case.yaml -box 6,6 -propagator krylov -checkpoint "
                 "always "

@@ -8,7 +8,7 @@ namespace {
 
 using testing::HasSubstr;
 
-const std::string plate = "-options_file runs/plate/case.yaml ";
+const std::string clean_log = "-options_file runs/plate/case.yaml ";
 const std::string spikes = "-options_file runs/spikes/case.yaml ";
 
 using Reading = std::pair<std::string, double>;
@@ -34,7 +34,7 @@ std::set<Reading> add_spikes(const Sandbox& box, const Csv& log, const std::stri
 }
 
 // The MAP agrees to -tol, and what is sampled to its Monte Carlo error.
-void expect_same_probes(const Csv& expected, const Csv& actual) {
+void expect_same_sampled_probes(const Csv& expected, const Csv& actual) {
   const std::vector<double> deviation = expected.numbers("std");
   for (const auto& [column, bound] : {std::pair{"map", 2e-3}, {"mean", 0.06}, {"std", 0.06}}) {
     for (std::size_t i = 0; i < deviation.size(); ++i) {
@@ -50,7 +50,7 @@ TEST(Spikes, BarelyMoveTheLaplacianMeanAndHeadTheSuspects) {
   for (int i = 0; i < 31 * 31; ++i)
     nodes += fmt::format("n{},{},{}\n", i, (1 + i % 31) / 32.0, (1 + std::floor(i / 31.0)) / 32);
   box.write("nodes.csv", nodes);
-  const std::string everywhere = plate + "-probes nodes.csv ";
+  const std::string everywhere = clean_log + "-probes nodes.csv ";
   const Outcome truth = box.run("simulate -seed 1 " + everywhere, {.out = "truth"});
   ASSERT_TRUE(succeeded(truth));
   const std::vector<double> exact = truth.csv("truth_probes.csv").numbers("value");
@@ -94,7 +94,7 @@ TEST(Spikes, GiveOneAnswerOnAnyRanksAndFromASavedModel) {
        {std::pair{"infer -method tlbt " + spikes, 3}, {saved, 2}}) {
     const Outcome other = box.run(arguments, {.ranks = ranks});
     ASSERT_TRUE(succeeded(other));
-    expect_same_probes(direct.csv("probes.csv"), other.csv("probes.csv"));
+    expect_same_sampled_probes(direct.csv("probes.csv"), other.csv("probes.csv"));
   }
   const Outcome gaussian = box.run("infer " + spikes + "-noise_type gaussian");
   EXPECT_THAT(gaussian.out, HasSubstr("-noise_type laplace withstands them"));
@@ -106,17 +106,17 @@ TEST(Spikes, RefusalsAndFailures) {
   const Sandbox box;
   const std::string infer = "infer " + spikes + "-box 8,8 ";
   EXPECT_TRUE(refused(box.run(infer + "-fit"), "under Gaussian noise"));
-  EXPECT_TRUE(refused(box.run("infer -max_sweeps 5 " + plate), "-max_sweeps"));
+  EXPECT_TRUE(refused(box.run("infer -max_sweeps 5 " + clean_log), "-max_sweeps"));
   EXPECT_TRUE(failed(box.run(infer + "-max_sweeps 5", {.ranks = 2}), "had not mixed"));
 }
 
 TEST(Checks, PassTheTrueNoiseAndRecoverItFromAnUnderstatedOne) {
   const Sandbox box;
-  const Outcome right = box.run("infer " + plate);
+  const Outcome right = box.run("infer " + clean_log);
   EXPECT_THAT(right.out, HasSubstr("The residuals fit the stated noise"));
   EXPECT_EQ(right.summary()["checks"]["passed"], true);
 
-  const std::string understated = plate + "-noise_std 0.001 ";
+  const std::string understated = clean_log + "-noise_std 0.001 ";
   ASSERT_TRUE(succeeded(box.run("reduce " + understated, {.out = "saved"})));
   for (const std::string& model :
        {understated, std::string("-model saved/model.h5 -data runs/plate/data.csv ")}) {

@@ -5,19 +5,19 @@
 namespace backcast::test {
 namespace {
 
-const std::string plate = " -options_file runs/plate/case.yaml -box 24,24";
+const std::string medium_plate = " -options_file runs/plate/case.yaml -box 24,24";
 const std::string kept = BACKCAST_SOURCE_DIR "/tests/data/model-v1/";
 
 }  // namespace
 
 TEST(SavedModel, AnswersAsADirectRunDoes) {
   const Sandbox sandbox;
-  ASSERT_TRUE(succeeded(sandbox.run("reduce" + plate, {.ranks = 3, .out = "saved"})));
-  ASSERT_TRUE(
-      succeeded(sandbox.run("simulate -times 0.025:0.031:1.9 -seed 4" + plate, {.out = "other"})));
+  ASSERT_TRUE(succeeded(sandbox.run("reduce" + medium_plate, {.ranks = 3, .out = "saved"})));
+  ASSERT_TRUE(succeeded(
+      sandbox.run("simulate -times 0.025:0.031:1.9 -seed 4" + medium_plate, {.out = "other"})));
   for (const auto& [log, ranks] : {std::pair{"runs/plate/data.csv", 1}, {"other/data.csv", 2}}) {
     const Outcome direct =
-        sandbox.run(fmt::format("infer -data {} -tol 1e-5", log) + plate, {.out = "direct"});
+        sandbox.run(fmt::format("infer -data {} -tol 1e-5", log) + medium_plate, {.out = "direct"});
     const Outcome saved =
         sandbox.run(fmt::format("infer -model saved/model.h5 -data {}", log), {.ranks = ranks});
     ASSERT_TRUE(succeeded(saved));
@@ -45,7 +45,7 @@ TEST(SavedModel, AnswersAsADirectRunDoes) {
 TEST(SavedModel, OfAGivenRankServesItsOwnTimesOnly) {
   const Sandbox sandbox;
   for (const std::string method : {"btq", "olr"}) {
-    const std::string options = plate + " -rank 30 -method " + method;
+    const std::string options = medium_plate + " -rank 30 -method " + method;
     ASSERT_TRUE(succeeded(sandbox.run("reduce" + options, {.out = "saved"})));
     const Outcome saved = sandbox.run("infer -model saved/model.h5 -data runs/plate/data.csv");
     ASSERT_TRUE(succeeded(saved));

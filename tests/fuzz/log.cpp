@@ -8,9 +8,10 @@
 void backcast::fuzz::parse(std::string_view bytes) {
   const std::size_t end = std::min(bytes.find('\n'), bytes.size());
   const std::vector<std::string> names = {"s1", "y2"};
-  const LogOptions options{.matching = bytes.size() % 2 == 0 ? Matching::by_name : Matching::by_position,
-                           .start = std::string(bytes.substr(0, end)),
-                           .time_unit = bytes.size() % 3 == 0 ? "ms" : ""};
+  const LogOptions options{
+      .matching = bytes.size() % 2 == 0 ? Matching::by_name : Matching::by_position,
+      .start = std::string(bytes.substr(0, end)),
+      .time_unit = bytes.size() % 3 == 0 ? "ms" : ""};
   const std::filesystem::path path = as_file(bytes.substr(end), "log.csv");
   const Readings readings = read_log(MPI_COMM_SELF, path, names, options);
   require(readings.times.front() >= 0 && std::isfinite(readings.times.back()));

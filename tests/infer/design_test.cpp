@@ -12,7 +12,9 @@ namespace backcast::test {
 
 namespace {
 
-double information(const Matrix& precision) { return cholesky(precision).diagonal().array().log().sum(); }
+double information(const Matrix& precision) {
+  return cholesky(precision).diagonal().array().log().sum();
+}
 
 }  // namespace
 
@@ -28,7 +30,7 @@ TEST(Design, EqualsExhaustiveGreedySearch) {
     const Matrix rows = signal(Eigen::seqN(candidate, 80, total), Eigen::all);
     return precision + product_tn(rows, rows);
   };
-  
+
   const Design design = place_sensors(problem, {}, total);
   Vector taken = Vector::Zero(total);
   for (const auto& [candidate, gain] : design.chosen) {
@@ -47,9 +49,11 @@ TEST(Design, EqualsExhaustiveGreedySearch) {
 
 TEST(Design, BeatsRandomLayoutsOfTheCrowd) {
   const SiteTable crowd = read_sites(world(), BACKCAST_SOURCE_DIR "/runs/crowd/sensors.csv");
-  const HeatModel plate = make_heat_model(box_mesh(world(), {{14, 14}}), {.diffusivity = 0.05}, crowd.sites);
+  const HeatModel plate =
+      make_heat_model(box_mesh(world(), {{14, 14}}), {.diffusivity = 0.05}, crowd.sites);
   const PowerPrior prior(plate.diffusion, 10, 2);
-  const Observations plan(Readings::plan(parse_times("0.02:0.02:2"), 200), {Vector::Constant(200, 0.01)});
+  const Observations plan(Readings::plan(parse_times("0.02:0.02:2"), 200),
+                          {Vector::Constant(200, 0.01)});
   const Problem problem{plate.system, prior, plan};
   const Matrix factor = power_factor(plate.diffusion, 10, 2);
   const Matrix signal = product(Oracle(problem, factor).forward, factor);

@@ -2,7 +2,7 @@
 
 #include "backcast/fem/field.hpp"
 #include "backcast/infer/consistency.hpp"
-#include "support/support.hpp"
+#include "support/oracle.hpp"
 
 namespace backcast::test {
 namespace {
@@ -29,8 +29,6 @@ struct Plate {
     return {local_rows(identity).transpose(), Vector::Zero(basis.unknowns())};
   }
 };
-
-Vector whole(const Vector& mine) { return gather(world(), Block(mine)); }
 
 TEST(FieldPosterior, GaussianNoiseMatchesDenseBayes) {
   Plate plate({.diffusivity = 0.05, .source = 1.0, .decay = 0.3, .dirichlet = 2.0});

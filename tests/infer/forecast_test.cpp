@@ -85,8 +85,8 @@ Readings even_plan(double step, int count, Index sensors) {
 }
 
 // A plate with warm walls and a prior mean of its own.
-struct Plate {
-  explicit Plate(const std::string& velocity, Index cells)
+struct CoolingPlate {
+  explicit CoolingPlate(const std::string& velocity, Index cells)
       : model(make_heat_model(
             box_mesh(world(), {{cells, cells}}),
             {.diffusivity = 0.05,
@@ -107,7 +107,7 @@ struct Plate {
       std::vector<Site>{{"sensor", {0.3, 0.2}}, {"near", {0.01, 0.5}}, {"wall", {1, 0.5}}});
 };
 
-void check_plate(const Plate& plate, std::initializer_list<Route> routes) {
+void check_plate(const CoolingPlate& plate, std::initializer_list<Route> routes) {
   Functionals probes = plate.probes;
   probes = {probes.local.topRows(2), probes.offset.head(2)};
   const Times times{0.1, {1, 2, 3, 10, 20}};
@@ -142,10 +142,10 @@ System springs(Index count) {
 }  // namespace
 
 TEST(Forecast, MatchesTheDenseOneOnAPlate) {
-  check_plate(Plate("", 16), {Route::krylov, Route::dense});
+  check_plate(CoolingPlate("", 16), {Route::krylov, Route::dense});
 }
 
-TEST(Forecast, MatchesTheDenseOneInAFlow) { check_plate(Plate("2,x", 16), {Route::krylov}); }
+TEST(Forecast, MatchesTheDenseOneInAFlow) { check_plate(CoolingPlate("2,x", 16), {Route::krylov}); }
 
 TEST(Forecast, FollowsOscillationsFromAnyUpdate) {
   for (const auto& [count, route] : {std::pair<Index, Route>{2, Route::dense},

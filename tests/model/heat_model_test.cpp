@@ -54,7 +54,8 @@ TEST(HeatModel, SlowestRateConvergesAtTwiceTheDegree) {
   for (const bool simplices : {true, false}) {
     for (const int degree : {1, 2}) {
       const auto error = [&](std::int64_t n) {
-        const HeatPhysics physics{.degree = degree, .diffusivity = given("2,3"), .insulated = {"ymax"}};
+        const HeatPhysics physics{
+            .degree = degree, .diffusivity = given("2,3"), .insulated = {"ymax"}};
         return rates_of(on_box({{n, n}, {}, simplices}, physics))[0] - 2.75 * pi * pi;
       };
       EXPECT_NEAR(std::log2(error(4) / error(8)), 2 * degree, 0.1);
@@ -108,7 +109,8 @@ TEST(HeatModel, ConductsThroughTwoMaterialsIntoARoom) {
 }
 
 TEST(HeatModel, HoldsAnInnerSurfaceOnlyByName) {
-  const HeatPhysics physics{.dirichlet = given("joint=1"), .flux = given("end=2"), .insulated = {""}};
+  const HeatPhysics physics{
+      .dirichlet = given("joint=1"), .flux = given("end=2"), .insulated = {""}};
   EXPECT_LT(steady_error(on_file("brick.msh", physics), "max(1, 2*x)"), 1e-12);
 }
 
@@ -131,7 +133,8 @@ TEST(Advection, KeepsSecondOrderWhereItIsStabilised) {
 TEST(Advection, ConfinesAnUnresolvedLayerAndLosesEnergy) {
   for (const int degree : {1, 2}) {
     const HeatModel model = on_box(
-        {{41}}, {.degree = degree, .diffusivity = 1e-5, .velocity = 1.0, .dirichlet = given("xmax=1")});
+        {{41}},
+        {.degree = degree, .diffusivity = 1e-5, .velocity = 1.0, .dirichlet = given("xmax=1")});
     const Matrix x = gather(world(), model.space->coordinates());
     const Matrix rest = gather(world(), model.system.rest);
     EXPECT_LT((x.array() < 0.75).select(rest, 0).cwiseAbs().maxCoeff(), 1e-3);
@@ -172,7 +175,8 @@ TEST(HeatModel, RefusesPhysicsThatMakesNoSense) {
            {{.capacity = given("left half=1")}, "no value for the region 'right half'"},
            {{.velocity = given("1")}, "1 component(s)"},
            {{.decay = -1}, "-decay"},
-           {{.dirichlet = given("end=1"), .insulated = {"end"}}, "both apply to the boundary 'end'"},
+           {{.dirichlet = given("end=1"), .insulated = {"end"}},
+            "both apply to the boundary 'end'"},
            {{.robin = given("ned=1")}, "no boundary named 'ned'; it has 'end', 'joint', 'start'"},
            {{.robin = given("-1")}, "zero or positive"},
            {{.robin = given("1"), .ambient = given("end=3")}, "where -option applies"},

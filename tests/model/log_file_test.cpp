@@ -30,8 +30,9 @@ TEST(LogFile, EveryFormGivesTheSameReadings) {
       {"t,Sensor,Temp/K\n60,top,4\n0,T (left),2\n0,TOP,1\n1.5,t (left),3\n2,top,\n2,other,5\n"},
       {"time" + head + "90,7,7\n100,1,2\n101.5,,3\n160,4,\n", {.start = "100"}},
       {"time (ms)" + head + "0,1,2\n1500,,3\n60000,4,\n", {.time_unit = "s"}},
-      {"timestamp" + head + "2023-12-31T23:59:30Z,1,2\n2024-01-01T00:59:31.5+01:00,,3\n"
-                            "2024-01-01T00:00:30Z,4,\n",
+      {"timestamp" + head +
+           "2023-12-31T23:59:30Z,1,2\n2024-01-01T00:59:31.5+01:00,,3\n"
+           "2024-01-01T00:00:30Z,4,\n",
        {.start = "2023-12-31T23:59:30Z"}},
       {"date,time" + head + "1/12/2024,23:59:30,1,2\n1/12/2024,23:59:31.5,,3\n1/13/2024,0:00:30,4,",
        {.start = "2024-01-12 23:59:30"}},
@@ -101,7 +102,8 @@ TEST(Times, AreTheDecimalsThatALogWouldHave) {
   for (int i = 0; i < 100; ++i) EXPECT_EQ(times[i], (i + 1) / 50.);
   EXPECT_THAT(parse_times("5, 0:0.1:0.35,0.2"), ElementsAre(0, 0.1, 0.2, 0.3, 5));
   EXPECT_EQ(parse_times("1e-30:1e-30:3e-30").size(), 3);
-  for (const char* text : {"", "1:2", "a", "-1:1:2", "0:0:1", "2:1:1", "0:1e-15:1", "0:1e-320:1e300"}) {
+  for (const char* text :
+       {"", "1:2", "a", "-1:1:2", "0:0:1", "2:1:1", "0:1e-15:1", "0:1e-320:1e300"}) {
     EXPECT_THAT([&] { parse_times(text); }, fails_with<InputError>("-times"));
   }
 }

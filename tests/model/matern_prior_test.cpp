@@ -20,8 +20,8 @@ Matrix covariance_at(const Prior& prior, const Space& space, const std::vector<S
 
 TEST(MaternPrior, HasTheMaternCovarianceFarFromTheWalls) {
   const auto rod = insulated({{200}, {10e-3}}, 2);
-  const Matrix line = covariance_at(*make_matern_prior(rod, {3, 1e-3}), *rod,
-                                    {{"", {5e-3}}, {"", {5.5e-3}}});
+  const Matrix line =
+      covariance_at(*make_matern_prior(rod, {3, 1e-3}), *rod, {{"", {5e-3}}, {"", {5.5e-3}}});
   const double x = std::sqrt(12) / 2;
   EXPECT_NEAR(line(0, 0), 9, 1e-4);
   EXPECT_NEAR(line(0, 1), 9 * (1 + x) * std::exp(-x), 1e-4);
@@ -47,16 +47,17 @@ TEST(MaternPrior, KeepsItsStandardDeviationLevelAtWallsAndCorners) {
 }
 
 TEST(MaternPrior, IsOneCovarianceInEveryFormAtTheUnknowns) {
-  const auto space = std::make_shared<const Space>(
-      box_mesh(world(), {{6, 5}}), 1, std::vector<Components>{{0.0}, {}, {0.0}, {}});
+  const auto space = std::make_shared<const Space>(box_mesh(world(), {{6, 5}}), 1,
+                                                   std::vector<Components>{{0.0}, {}, {0.0}, {}});
   for (const double exponent : {2.0, 3.0}) {
     const auto prior = make_matern_prior(space, {2, 0.5, exponent});
     const Numbering& unknowns = space->unknowns();
-    const Block identity =
-        Matrix::Identity(unknowns.total, unknowns.total).middleRows(unknowns.first, unknowns.count());
+    const Block identity = Matrix::Identity(unknowns.total, unknowns.total)
+                               .middleRows(unknowns.first, unknowns.count());
     const Matrix gamma = gather(world(), prior->apply(identity));
     EXPECT_LT(relative_error(gather(world(), prior->Prior::apply(identity)), gamma), 1e-12);
-    EXPECT_LT(relative_error(gather(world(), prior->variance(1e-5)->values), gamma.diagonal()), 1e-5);
+    EXPECT_LT(relative_error(gather(world(), prior->variance(1e-5)->values), gamma.diagonal()),
+              1e-5);
     const Matrix draws = gather(world(), prior->draw({1, Purpose::sample}, {0, 4000}));
     EXPECT_LT(relative_error(product_nt(draws, draws) / 4000, gamma), 5 * std::sqrt(2.0 / 4000));
   }

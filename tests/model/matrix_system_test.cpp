@@ -32,8 +32,8 @@ TEST(MatrixSystem, HoldsTheFilesMatrices) {
 
 TEST(MatrixSystem, TakesEachMatrixFromItsOwnFile) {
   const Scratch scratch;
-  const System system = read_system(
-      world(), {.a = scratch.write("a.csv", "-1,2\n0,-3\n"), .c = scratch.write("c.txt", "1\n0\n")});
+  const System system = read_system(world(), {.a = scratch.write("a.csv", "-1,2\n0,-3\n"),
+                                              .c = scratch.write("c.txt", "1\n0\n")});
   EXPECT_EQ(relative_error(to_dense(system.a), Matrix{{-1, 2}, {0, -3}}), 0);
   EXPECT_EQ(relative_error(to_dense(system.e), Matrix::Identity(2, 2)), 0);
   EXPECT_EQ(system.sensors.count(), 1);
@@ -97,7 +97,8 @@ TEST(NoiseFile, FollowsTheNamesIfThereAreAny) {
     EXPECT_EQ(relative_error(noise.correlation, Matrix{{1, 0.5}, {0.5, 1}}), 0);
   }
   EXPECT_EQ(read("1e-20,0\n0,1\n").correlation.size(), 0);
-  for (const char* content : {"1\n", "1,2\n2,1\n", "1,1\n1,1\n", "1,0\n0.5,1\n", "-1,0\n0,1\n", "a,c\n1,0\n0,1\n"}) {
+  for (const char* content :
+       {"1\n", "1,2\n2,1\n", "1,1\n1,1\n", "1,0\n0.5,1\n", "-1,0\n0,1\n", "a,c\n1,0\n0,1\n"}) {
     EXPECT_THAT([&] { read(content); }, fails_with<InputError>("n.csv"));
   }
 }

@@ -60,8 +60,8 @@ TEST(PriorFile, AComputedCovarianceMayHaveRoundingInItsNullSpace) {
 TEST(PriorFile, RefusesWhatIsNoCovariance) {
   const Scratch scratch;
   const std::vector<std::pair<Matrix, std::string>> cases = {
-      {Matrix{{1, 2}, {2, 1}}, "indefinite"},     {Matrix{{1, 0}, {0, -1e-8}}, "indefinite"},
-      {Matrix{{-1, 0}, {0, -1}}, "indefinite"},   {Matrix{{0, 1}, {1, 0}}, "indefinite"},
+      {Matrix{{1, 2}, {2, 1}}, "indefinite"},      {Matrix{{1, 0}, {0, -1e-8}}, "indefinite"},
+      {Matrix{{-1, 0}, {0, -1}}, "indefinite"},    {Matrix{{0, 1}, {1, 0}}, "indefinite"},
       {Matrix{{1, 0}, {0.5, 1}}, "not symmetric"}, {Matrix::Zero(2, 2), "zero"},
       {Matrix::Identity(3, 3), "must be 2 x 2"}};
   for (const auto& [matrix, message] : cases) {
@@ -92,8 +92,10 @@ TEST(PriorFile, ALargeSparseCovarianceStaysSparse) {
   const FileRows rows(world(), n);
   for (const auto& prior : {read_covariance_prior(rows, save_sparse(scratch, covariance)),
                             read_factor_prior(rows, save_sparse(scratch, factor))}) {
-    EXPECT_LT(relative_error(gather(world(), prior->apply(my_rows(dual))), covariance * dual), 1e-13);
-    EXPECT_LT(relative_error(gather(world(), prior->variance(0)->values), covariance.diagonal()), 1e-13);
+    EXPECT_LT(relative_error(gather(world(), prior->apply(my_rows(dual))), covariance * dual),
+              1e-13);
+    EXPECT_LT(relative_error(gather(world(), prior->variance(0)->values), covariance.diagonal()),
+              1e-13);
   }
   covariance.coeffRef(1, 1) = 0.5;
   const auto path = save_sparse(scratch, covariance);
@@ -106,7 +108,8 @@ TEST(PriorFile, AnEnsembleGivesItsSampleMoments) {
   for (const Matrix& file : {states, Matrix(states.transpose())}) {
     const Ensemble ensemble = read_ensemble(FileRows(world(), 2), save(scratch, file));
     EXPECT_EQ(relative_error(gather(world(), ensemble.mean), Vector{{3, 1}}), 0);
-    EXPECT_LT(relative_error(covariance_of(*ensemble.prior, 2), Matrix{{7, -1.5}, {-1.5, 3}}), 1e-15);
+    EXPECT_LT(relative_error(covariance_of(*ensemble.prior, 2), Matrix{{7, -1.5}, {-1.5, 3}}),
+              1e-15);
   }
 }
 
@@ -120,7 +123,9 @@ TEST(PriorFile, RowsFollowTheMappingToTheUnknowns) {
   EXPECT_EQ(relative_error(gather(world(), state), Vector{{8, 5, 7}}), 0);
   const Matrix factor = random_matrix(4, 20, 1);
   const auto prior = read_factor_prior(rows, save(scratch, factor));
-  EXPECT_LT(relative_error(covariance_of(*prior, 3), product_nt(factor, factor)(unknowns, unknowns)), 1e-15);
+  EXPECT_LT(
+      relative_error(covariance_of(*prior, 3), product_nt(factor, factor)(unknowns, unknowns)),
+      1e-15);
   EXPECT_THAT([&] { read_state(rows, scratch / "p.mat"); }, fails_with<InputError>("vector of 4"));
 }
 
@@ -142,7 +147,8 @@ System sheared(Index n, double shear) {
 
 TEST(Compatibility, MatchesAClosedFormByEveryRoute) {
   const Scratch scratch;
-  for (const auto& [n, columns] : {std::pair<Index, Index>{2, 2}, {40, 600}, {3000, 2}, {3000, 3000}}) {
+  for (const auto& [n, columns] :
+       {std::pair<Index, Index>{2, 2}, {40, 600}, {3000, 2}, {3000, 3000}}) {
     SparseRows factor(n, columns);
     for (Index i = 0; i < std::min(n, columns); ++i) factor.insert(i, i) = 1e-9;
     const auto prior = read_factor_prior(FileRows(world(), n), save_sparse(scratch, factor));

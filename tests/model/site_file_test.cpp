@@ -10,9 +10,10 @@ using testing::EndsWith;
 
 TEST(SiteFile, ReadsPointsBallsAndRegions) {
   const Scratch scratch;
-  const SiteTable table = read_sites(
-      world(), scratch.write("s.csv", "Y (m),Name,X (m),radius,region,Std\n2,a,1\n"
-                                      "4,#2,3,0.5,,0.1\n,c,,,Hot wall,\n"));
+  const SiteTable table =
+      read_sites(world(), scratch.write("s.csv",
+                                        "Y (m),Name,X (m),radius,region,Std\n2,a,1\n"
+                                        "4,#2,3,0.5,,0.1\n,c,,,Hot wall,\n"));
   EXPECT_THAT(table.names(), ElementsAre("a", "#2", "c"));
   EXPECT_THAT(table.std, ElementsAre(std::nullopt, 0.1, std::nullopt));
   EXPECT_THAT(table.sites[0].position, ElementsAre(1, 2));
@@ -40,7 +41,8 @@ TEST(SiteFile, RefusesBadRows) {
 
 TEST(SiteFile, ReadsAField) {
   const Scratch scratch;
-  const PointValues field = read_field(world(), scratch.write("f.csv", "value;y;x\n5;2;1\n\n6;4;3"));
+  const PointValues field =
+      read_field(world(), scratch.write("f.csv", "value;y;x\n5;2;1\n\n6;4;3"));
   EXPECT_EQ(relative_error(field.points, Matrix{{1, 2}, {3, 4}}), 0);
   EXPECT_THAT(field.values, ElementsAre(5, 6));
   EXPECT_THAT(field.origin(1), EndsWith("f.csv:4"));

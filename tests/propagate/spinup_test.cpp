@@ -19,20 +19,24 @@ TEST(Spinup, FromInputsSolvesTheLyapunovEquation) {
   const Matrix b = to_dense(system.b);
   const Matrix expected = lyapunov(generator(system), product_nt(b, b));
   for (const bool dense : {true, false}) {
-    EXPECT_LT(relative_error(covariance(system, *spinup_prior(system, dense)), expected), 1e-11) << dense;
+    EXPECT_LT(relative_error(covariance(system, *spinup_prior(system, dense)), expected), 1e-11)
+        << dense;
   }
 }
 
 TEST(Spinup, OnAMeshIsDrivenByWhiteNoiseInSpace) {
-  for (const HeatPhysics& physics : {HeatPhysics{}, HeatPhysics{.velocity = {"8,3", "-velocity"}}}) {
+  for (const HeatPhysics& physics :
+       {HeatPhysics{}, HeatPhysics{.velocity = {"8,3", "-velocity"}}}) {
     const HeatModel model = small_plate(7, physics);
     const Matrix mass = to_dense(model.system.e);
-    const Matrix expected = lyapunov(generator(model.system), solve(mass, Matrix::Identity(36, 36)));
+    const Matrix expected =
+        lyapunov(generator(model.system), solve(mass, Matrix::Identity(36, 36)));
     for (const bool dense : {true, false}) {
       const auto prior = white_spinup_prior(model.system, &model.diffusion, dense);
       EXPECT_LT(relative_error(covariance(model.system, *prior), expected), 1e-9) << dense;
       const Matrix draws = gather(world(), prior->draw({3, Purpose::truth}, {0, 1000}));
-      EXPECT_LT(relative_error(product_nt(draws, draws) / 1000, expected), 0.2) << dense;  // 4.5 sigma
+      EXPECT_LT(relative_error(product_nt(draws, draws) / 1000, expected), 0.2)
+          << dense;  // 4.5 sigma
     }
   }
 }
@@ -55,7 +59,8 @@ TEST(Repair, LeavesJustTheNegativePartOfTheDrift) {
     return half + half.transpose();
   };
   const SymmetricEigen before = symmetric_eigen(drift(product_nt(factor, factor)));
-  const Matrix negative = product_nt(before.vectors * before.values.cwiseMin(0).asDiagonal(), before.vectors);
+  const Matrix negative =
+      product_nt(before.vectors * before.values.cwiseMin(0).asDiagonal(), before.vectors);
   for (const bool dense : {true, false}) {
     const auto repaired = repaired_prior(system, prior, dense);
     EXPECT_LT(relative_error(drift(covariance(system, *repaired)), negative), 1e-9) << dense;

@@ -27,7 +27,8 @@ std::string content_of(const fs::path& path) { return read_bytes(open_input(path
 void write_every_kind(const fs::path& path, mat_ft version, matio_compression compression) {
   mat_t* const file = Mat_CreateVer(path.c_str(), nullptr, version);
   std::array<std::size_t, 2> shape{2, 3};
-  const auto add = [&](const char* name, matio_classes kind, matio_types type, void* data, int flags) {
+  const auto add = [&](const char* name, matio_classes kind, matio_types type, void* data,
+                       int flags) {
     matvar_t* const variable = Mat_VarCreate(name, kind, type, 2, shape.data(), data, flags);
     Mat_VarWrite(file, variable, compression);
     Mat_VarFree(variable);
@@ -107,7 +108,8 @@ TEST(MatrixFile, ReadsTextOfEveryForm) {
   const Matrix symmetric{{1, 2}, {2, 0}};
   const Matrix skew{{0, -2}, {2, 0}};
   const std::vector<std::pair<std::string, Matrix>> cases = {
-      {banner + "coordinate real general\n%\"\n2 3 5\n1 1 1\n2 2 -2\n1 3 3D0\n2 3 1\n2 3 3", sample},
+      {banner + "coordinate real general\n%\"\n2 3 5\n1 1 1\n2 2 -2\n1 3 3D0\n2 3 1\n2 3 3",
+       sample},
       {banner + "array integer general\r\n2 3\r\n1\r\n0\r\n0\r\n-2\r\n3\r\n4\r\n", sample},
       {banner + "coordinate integer symmetric\n2 2 2\n1 1 1\n2\t1  2\n", symmetric},
       {banner + "array real symmetric\n2 2\n1\n2\n0\n", symmetric},

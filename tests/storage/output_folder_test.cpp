@@ -118,7 +118,8 @@ TEST(OutputFolder, RefusesAFolderThatCannotBeMade) {
   const Scratch scratch;
   const fs::path file = scratch.write("file", "x");
   for (const fs::path& folder : {file, file / "out"}) {
-    EXPECT_THAT([&] { OutputFolder(world(), folder); }, fails_with<InputError>("-out: cannot write"));
+    EXPECT_THAT([&] { OutputFolder(world(), folder); },
+                fails_with<InputError>("-out: cannot write"));
   }
 }
 

@@ -26,7 +26,8 @@ TEST(Table, ReadsBackExactlyWhatWasWritten) {
   Rows rows = {{"=SUM(A1)", 0.1}, {"'=quoted", 5e-324}, {"a,b;\"c\"\nd", 1.7976931348623157e308},
                {"#first", {}},    {"-5", 1.234},        {"'plain", -1. / 3}};
   const Matrix draws = random_matrix(20000, 2, 1);
-  for (const auto& draw : draws.rowwise()) rows.emplace_back("row", draw[0] * std::exp(100 * draw[1]));
+  for (const auto& draw : draws.rowwise())
+    rows.emplace_back("row", draw[0] * std::exp(100 * draw[1]));
   write_table(world(), scratch / "t.csv", {"name", "x"}, [&](TableWriter& table) {
     for (const auto& [name, x] : rows) table.row(name, x);
   });
@@ -109,8 +110,10 @@ TEST(Timestamp, EverySpellingIsTheSameMoment) {
         "2024-02-29T18:35:00+05:30", "2024-02-29 08:05:00 -0500", "2024-03-01T00:05:00,0+11"}) {
     EXPECT_EQ(parser.parse(text).value_or(Timestamp{}).whole_seconds, 1709211900) << text;
   }
-  EXPECT_EQ(parser.parse("00:00:01.06").value().seconds_since(parser.parse("12:00:01 AM").value()), 0.06);
-  for (const char* text : {"2023-02-29", "29/02/2024", "01/02/24", "2024-02-29 25:00", "12:30", ""}) {
+  EXPECT_EQ(parser.parse("00:00:01.06").value().seconds_since(parser.parse("12:00:01 AM").value()),
+            0.06);
+  for (const char* text :
+       {"2023-02-29", "29/02/2024", "01/02/24", "2024-02-29 25:00", "12:30", ""}) {
     EXPECT_FALSE(parser.parse(text)) << text;
   }
 }

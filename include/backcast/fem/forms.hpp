@@ -36,10 +36,10 @@ using Scalars = std::vector<Varying<double>>;
 using Velocities = std::vector<Varying<Point>>;
 using Tensors = std::vector<Varying<Eigen::Matrix3d>>;
 
-Form mass_form(const Space& space, Scalars weight);               ///< weight u w
-Form surface_form(const Space& space, Scalars weight);            ///< weight u w, on facets
-Form stiffness_form(const Space& space, Tensors conductivity);    ///< k grad u . grad w
-Form advection_form(const Space& space, Velocities velocity);     ///< (v . grad u) w
+Form mass_form(const Space& space, Scalars weight);             ///< weight u w
+Form surface_form(const Space& space, Scalars weight);          ///< weight u w, on facets
+Form stiffness_form(const Space& space, Tensors conductivity);  ///< k grad u . grad w
+Form advection_form(const Space& space, Velocities velocity);   ///< (v . grad u) w
 
 /// The gradients of the basis functions with respect to position.
 NodeVectors physical_gradients(const CellMap& map, const Sample& sample);

@@ -42,6 +42,9 @@ struct SymmetricEigen {
 };
 SymmetricEigen symmetric_eigen(Matrix a);
 
+/// Of a x = value b x for a positive definite b, in which the vectors are orthonormal.
+SymmetricEigen symmetric_eigen(Matrix a, Matrix b);
+
 Eigen::VectorXcd eigenvalues(Matrix a);
 
 /// How many of the decreasing values exceed the threshold.

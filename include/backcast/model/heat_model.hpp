@@ -27,10 +27,10 @@ struct HeatPhysics {
 
   /// Conditions by boundary. One without a name holds on the rest of the outside, which is
   /// otherwise held at zero.
-  Coefficient dirichlet;  ///< u
-  Coefficient flux;       ///< k du/dn, the heat that enters
-  Coefficient robin;      ///< h, in k du/dn = h (ambient - u)
-  Coefficient ambient;    ///< zero if it is not given
+  Coefficient dirichlet;               ///< u
+  Coefficient flux;                    ///< k du/dn, the heat that enters
+  Coefficient robin;                   ///< h, in k du/dn = h (ambient - u)
+  Coefficient ambient;                 ///< zero if it is not given
   std::vector<std::string> insulated;  ///< an empty name stands for the rest
 };
 

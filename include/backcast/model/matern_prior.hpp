@@ -17,6 +17,7 @@ struct Matern {
 /// The field lives on all nodes, with a Robin condition that keeps its variance level near the
 /// walls, and is then restricted to the unknowns. What it achieves on this mesh is noted.
 /// Collective.
-std::unique_ptr<Prior> make_matern_prior(const std::shared_ptr<const Space>& space, const Matern& matern);
+std::unique_ptr<Prior> make_matern_prior(const std::shared_ptr<const Space>& space,
+                                         const Matern& matern);
 
 }  // namespace backcast

@@ -44,13 +44,4 @@ class Galerkin {
   Dynamics dynamics_;
 };
 
-constexpr Index most_dense_unknowns = 6000;
-void require_dense_size(const System& system);
-
-/// Whether a dense computation is cheaper than a projection would be.
-bool is_small(const System& system);
-
-/// The whole of a small system, as a dense one.
-std::unique_ptr<Propagator> dense_propagator(const Problem& problem);
-
 }  // namespace backcast

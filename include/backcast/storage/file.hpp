@@ -44,7 +44,8 @@ void flush_to_disk(const std::filesystem::path& path);
 /// What one 64-bit word adds to a checksum. A sum of these can be taken in any order, by any
 /// number of ranks, and yet notices a word that has changed or moved.
 inline std::uint64_t checksum_term(std::uint64_t word, std::uint64_t position) {
-  const std::uint64_t mixed = (word ^ (word >> 32)) * 0x9e3779b97f4a7c15U + position + 1;
+  const std::uint64_t mixed =
+      (word ^ (word >> 32)) * 0x9e3779b97f4a7c15U + (position + 1) * 0xd6e8feb86659fd93U;
   return (mixed ^ (mixed >> 29)) * 0xbf58476d1ce4e5b9U;
 }
 
