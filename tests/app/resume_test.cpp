@@ -115,7 +115,7 @@ TEST(Checkpoint, ThatIsDamagedIsComputedAgainAndEarlierResultsStay) {
 TEST(FullDisk, DropsTheCheckpointAndThenKeepsEarlierResults) {
   const Sandbox box;
   const auto with_blocks = [](int count) {
-    return Launch{.prefix = fmt::format("trap '' XFSZ; ulimit -f {};", count)};
+    return Launch{.prefix = fmt::format("trap '' XFSZ; ulimit -f {}; OMPI_MCA_btl=self", count)};
   };
   const Outcome first = box.run(krylov, with_blocks(1500));
   ASSERT_TRUE(succeeded(first));
