@@ -37,6 +37,8 @@ foreach(source ${library_sources})
 endforeach()
 add_library(backcast::backcast ALIAS backcast)
 target_compile_features(backcast PUBLIC cxx_std_20)
+# Otherwise a caller with other vector instructions frees Eigen's matrices in another way.
+target_compile_definitions(backcast PUBLIC EIGEN_MAX_ALIGN_BYTES=64)
 target_compile_definitions(backcast PRIVATE BACKCAST_VERSION="${PROJECT_VERSION}")
 target_include_directories(backcast PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_link_libraries(backcast PUBLIC ${public_dependencies} PRIVATE ${private_dependencies})

@@ -14,7 +14,7 @@ prefix/bin/backcast infer -options_file $plate/case.yaml -out direct
 prefix/bin/backcast reduce -options_file $plate/case.yaml -out saved
 
 example=$work/prefix/share/backcast/runs/library
-cmake -S "$example" -B by-cmake -DCMAKE_PREFIX_PATH="$work/prefix"
+cmake -S "$example" -B by-cmake -DCMAKE_CXX_FLAGS=-march=native -DCMAKE_PREFIX_PATH="$work/prefix"
 cmake --build by-cmake
 by-cmake/rod
 by-cmake/monitor saved/model.h5 $plate/data.csv | grep , | paste -d, - <(tail -n +2 direct/probes.csv) |
