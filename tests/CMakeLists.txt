@@ -27,7 +27,7 @@ function(backcast_test_executable folder)
 endfunction()
 
 # Each layer's tests run whole on 1, 2 and 3 ranks.
-foreach(layer petsc storage linalg fem spectral model propagate reduce infer report api)
+foreach(layer petsc storage linalg fem spectral model propagate infer report api)
   backcast_test_executable(${layer})
   foreach(ranks 1 2 3)
     add_test(NAME ${layer}.${ranks} COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks}

@@ -29,6 +29,7 @@ class Target:
 
 
 SPECTRUM = "-rank 50 -variance none"
+PLAN = "@crowd -sensors {runs}/plate/sensors.csv"  # the plate without readings or probes
 HELD_STEP = "-propagator ts -ts_type beuler -ts_dt 0.02 -ts_adapt_type none"
 
 
@@ -39,14 +40,15 @@ def box(shrink: int, *sides: int) -> str:
 def headline(shrink: int) -> Iterator[Work]:
     """The comparisons with the peers, and the work that has a target."""
     small, large = 256 // shrink, 512 // shrink
-    plate256, plate512, plate1024 = (f"@plate {box(shrink, n, n)}" for n in (256, 512, 1024))
+    plate256, plate512 = (f"@plate {box(shrink, n, n)}" for n in (256, 512))
+    plan256, plan512, plan1024 = (f"{PLAN} {box(shrink, n, n)}" for n in (256, 512, 1024))
     cube = f"@cube {box(shrink, 48, 48, 48)} {SPECTRUM}"
     crowd = f"@crowd {box(shrink, 256, 256)} {SPECTRUM}"
-    yield Work("olr-512", "program", f"reduce {plate512} {SPECTRUM}")
+    yield Work("olr-512", "program", f"reduce {plan512} {SPECTRUM}")
     yield Work("scipy-512", "scipy", f"--cells {large}", like="olr-512")
-    yield Work("olr-512-2", "program", f"reduce {plate512} {SPECTRUM}", 2, "olr-512")
-    yield Work("olr-1024", "program", f"reduce {plate1024} {SPECTRUM}")
-    yield Work("btq-512", "program", f"reduce {plate512} -method btq {SPECTRUM}")
+    yield Work("olr-512-2", "program", f"reduce {plan512} {SPECTRUM}", 2, "olr-512")
+    yield Work("olr-1024", "program", f"reduce {plan1024} {SPECTRUM}")
+    yield Work("btq-512", "program", f"reduce {plan512} -method btq {SPECTRUM}")
     yield Work("pymor-512", "pymor", f"--cells {large} --solver cholmod", like="btq-512")
     yield Work("infer-256", "program", f"infer {plate256} {SPECTRUM}")
     yield Work("hippylib-256", "hippylib", f"--cells {small}", like="infer-256")
@@ -56,7 +58,7 @@ def headline(shrink: int) -> Iterator[Work]:
     yield Work("library-512", "library", f"infer {large}", like="infer-512")
     yield Work("cube-48", "program", f"reduce {cube}")
     yield Work("cube-48-2", "program", f"reduce {cube}", 2, "cube-48")
-    for name, case in (("plate", f"{plate256} {SPECTRUM}"), ("crowd", crowd)):
+    for name, case in (("plate", f"{plan256} {SPECTRUM}"), ("crowd", crowd)):
         yield Work(f"{name}-auto", "program", f"reduce {case}")
         for propagator in ("krylov", "modal"):
             yield Work(f"{name}-{propagator}", "program",
@@ -90,8 +92,7 @@ def features(shrink: int) -> Iterator[Work]:
         yield Work(f"forecast-{size}", "program", f"infer {plate} -forecast 1:1:4")
         yield Work(f"laplace-{size}", "program", f"infer @spikes {mesh}")
         yield Work(f"simulate-{size}", "program", f"simulate {plate}")
-        yield Work(f"compare-{size}", "program", f"compare @crowd {mesh} -rank 20 "
-                   "-sensors {runs}/plate/sensors.csv")
+        yield Work(f"compare-{size}", "program", f"compare {PLAN} {mesh} -rank 20")
         yield Work(f"design-{size}", "program", f"design {mesh} -diffusivity 0.05 -count 16 "
                    "-candidates {runs}/crowd/sensors.csv -times 0.02:0.02:2 -noise_std 0.01 "
                    "-prior_scale 10")
@@ -132,11 +133,11 @@ def memory_ratio(first: Measurement, second: Measurement) -> float:
 
 
 def faster(name: str, slow: str, fast: str, times: float) -> Target:
-    return Target(f"{name}, times faster", (slow, fast), time_ratio, times, True)
+    return Target(f"{name} (times faster)", (slow, fast), time_ratio, times, True)
 
 
 def memory(name: str, megabytes: float) -> Target:
-    return Target(f"{name}, MB", (name,), lambda run: run.peak_mb, megabytes)
+    return Target(f"{name} (MB)", (name,), lambda run: run.peak_mb, megabytes)
 
 
 TARGETS = [
@@ -145,23 +146,23 @@ TARGETS = [
     Target("olr-512 over its floor", ("olr-512",),
            lambda run: run.seconds / run.report["solver_seconds"], 2),
     faster("btq against pyMOR", "pymor-512", "btq-512", 4),
-    Target("btq over pyMOR, memory", ("btq-512", "pymor-512"), memory_ratio, 0.5),
+    Target("btq over pyMOR (memory)", ("btq-512", "pymor-512"), memory_ratio, 0.5),
     faster("infer against hIPPYlib", "hippylib-256", "infer-256", 50),
     faster("implicit Euler against hIPPYlib", "hippylib-256", "euler-256", 2),
     Target("infer with variance over olr", ("infer-512", "olr-512"), time_ratio, 2),
     faster("plate on 2 ranks", "olr-512", "olr-512-2", 1.5),
     faster("cube on 2 ranks", "cube-48", "cube-48-2", 1.3),
     Target("crowd over plate", ("crowd-auto", "plate-auto"), time_ratio, 8),
-    *(Target(f"{case}, auto over the best", (f"{case}-auto", f"{case}-krylov", f"{case}-modal"),
+    *(Target(f"{case}: auto over the best", (f"{case}-auto", f"{case}-krylov", f"{case}-modal"),
              time_ratio, 1.3) for case in ("plate", "crowd")),
-    Target("1024 over 512, time", ("olr-1024", "olr-512"), time_ratio, 5.5),
-    Target("1024 over 512, memory", ("olr-1024", "olr-512"), memory_ratio, 4.5),
+    Target("1024 over 512 (time)", ("olr-1024", "olr-512"), time_ratio, 5.5),
+    Target("1024 over 512 (memory)", ("olr-1024", "olr-512"), memory_ratio, 4.5),
     Target("saved model over infer", ("new-log-512", "infer-512"), time_ratio, 0.2),
-    Target("probes of one log, ms", ("filter-512",),
+    Target("probes of one log (ms)", ("filter-512",),
            lambda run: 1e3 * run.report["seconds_per_log"], 1),
-    Target("1,000 effective samples, s", ("sampler-512",), lambda run: run.seconds, 5),
+    Target("1000 effective samples (s)", ("sampler-512",), lambda run: run.seconds, 5),
     Target("modes over SLEPc's default", ("modes-256", "slepc-256"), time_ratio, 0.5),
-    Target("heat-ideal, s", ("heat-ideal",), lambda run: run.seconds, 3),
+    Target("heat-ideal (s)", ("heat-ideal",), lambda run: run.seconds, 3),
     memory("heat-ideal", 300),
     memory("plate-2000", 20_000),
     memory("cube-100", 20_000),

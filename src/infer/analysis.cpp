@@ -12,15 +12,17 @@
 namespace backcast {
 namespace {
 
-// A mode costs about as much as three Krylov vectors. Each sensor takes a dozen of those, and
-// fewer in a crowd, where neighbours see the same modes.
+// Each sensor takes a dozen Krylov vectors, and fewer in a crowd, where neighbours see the same
+// modes. Costs are in units of one unknown of one vector, fitted to the benchmark's timings.
 Route cheapest_route(const Problem& problem, const Demand& demand) {
   if (is_small(problem.system)) return Route::dense;
+  const auto unknowns = static_cast<double>(global_rows(problem.system.a));
   const auto sensors = static_cast<double>(problem.system.sensors.count());
-  const double modes = modes_needed(problem, demand);
+  const double modes = modes_needed(problem, demand) + 20;
   const double vectors = std::min(14 * sensors, modes + 5 * sensors);
-  // Blocks of over a third of the modes overshoot them, and the dense algebra is cubic.
-  return 3 * (modes + 20) < vectors || modes < 3 * sensors ? Route::modal : Route::krylov;
+  const double by_krylov = unknowns * vectors * (1 + vectors / 170) + 0.36 * std::pow(vectors, 3);
+  const double by_modes = 14 * unknowns * modes + 0.6 * std::pow(modes, 3);
+  return by_modes < by_krylov ? Route::modal : Route::krylov;
 }
 
 }  // namespace

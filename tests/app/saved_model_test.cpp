@@ -81,7 +81,7 @@ TEST(SavedModel, IsRefusedIfDamagedOrNewer) {
   };
   ASSERT_TRUE(succeeded(edit("f.attrs['format_version'] = 2")));
   EXPECT_TRUE(refused(sandbox.run(command), "format version 2"));
-  ASSERT_TRUE(succeeded(edit("f['nodes/directions'][3, 0] *= 1.001")));
+  ASSERT_TRUE(succeeded(edit("f['nodes/directions'][3, 0] += 0.001")));
   EXPECT_TRUE(refused(sandbox.run(command, {.ranks = 3}), "damaged"));
   ASSERT_TRUE(succeeded(edit("del f['projection/prior_root']")));
   EXPECT_TRUE(refused(sandbox.run(command), "model.h5"));
