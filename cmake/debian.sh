@@ -39,8 +39,11 @@ install_dependencies() {
   export CMAKE_GENERATOR=${CMAKE_GENERATOR:-Ninja}
 }
 
-# A job for each core, as far as there is a gigabyte of free memory for each.
+# nproc would heed the user's OpenMP settings.
+cores() { env -u OMP_NUM_THREADS -u OMP_THREAD_LIMIT nproc; }
+
+# A job for each core, as far as there are 2 GB of free memory for each.
 build_jobs() {
-  awk -v cores="$(nproc)" '/^MemAvailable/ { n = int($2 / 1e6) }
+  awk -v cores="$(cores)" '/^MemAvailable/ { n = int($2 / 2e6) }
     END { print (n < 1 ? 1 : n < cores ? n : cores) }' /proc/meminfo
 }

@@ -96,7 +96,8 @@ def main() -> int:
     arguments = read_arguments()
     arguments.out.mkdir(parents=True, exist_ok=True)
     works = [work for suite in arguments.suites for work in SUITES[suite](arguments.shrink)
-             if re.search(arguments.only, work.name) and (arguments.peers or work.tool not in PEERS)]
+             if re.search(arguments.only, work.name)
+             and (arguments.peers or work.tool not in PEERS)]
     results: dict[str, Measurement] = {}
     failures = 0
     with (open(arguments.out / "benchmark.csv", "w", newline="", buffering=1) as file,

@@ -115,7 +115,8 @@ def main() -> None:
     shown = ["ranks", "unknowns", "total_s", "efficiency", "row_balance", *COUNTS]
     print(f"{'':10}", *(f"{name:>14}" for name in shown))
     for source, row in labelled:
-        print(f"{source:10}", *(f"{row[name]:14.4g}" if name in row else " " * 14 for name in shown))
+        cells = (f"{row[name]:14.4g}" if name in row else " " * 14 for name in shown)
+        print(f"{source:10}", *cells)
     plot(rows, arguments.kind, arguments.out / "scaling.svg")
 
 

@@ -81,7 +81,7 @@ class CallersSolver final : public Solver {
     squares << (shift_ * times(e_, solution) - times(a_, solution) - rhs).colwise().squaredNorm(),
         rhs.colwise().squaredNorm();
     sum_in_place(comm_of(a_), squares);
-    for (const auto norms : squares.cwiseSqrt().colwise()) {
+    for (const auto& norms : squares.cwiseSqrt().colwise()) {
       if (norms[0] <= 1e-7 * norms[1]) continue;
       throw ComputeError(
           "the KSP of set_up_solver left a relative residual of {:.1e} at the shift {:g}; it must "

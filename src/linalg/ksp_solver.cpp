@@ -205,7 +205,7 @@ class KspSolver : public Solver {
     squares << residual.colwise().squaredNorm(), rhs.colwise().squaredNorm(),
         (row_sizes_.asDiagonal() * solution).colwise().squaredNorm();
     sum_in_place(comm_, squares);
-    for (const auto norms : squares.cwiseSqrt().colwise()) {
+    for (const auto& norms : squares.cwiseSqrt().colwise()) {
       if (norms[0] <= 10 * loosest_tolerance * norms[1] + 1e-12 * norms[2]) continue;
       throw ComputeError(
           "a linear solve left a relative residual of {:.1e}; -ksp_type and -pc_type must solve "

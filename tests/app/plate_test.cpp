@@ -76,7 +76,8 @@ TEST(TimeStepping, TakesPetscsOptions) {
   for (const std::string options : {"-ts_type cn", "-eps_type subspace", "-eps_type lanczos",
                                     "-ksp_type cg -pc_type jacobi", "-ts_type beuler -tol 3e-2"}) {
     SCOPED_TRACE(options);
-    const Outcome outcome = sandbox.run("reduce -propagator ts" + small_plate + " " + options);
+    const Outcome outcome =
+        sandbox.run(fmt::format("reduce -propagator ts{} {}", small_plate, options));
     ASSERT_TRUE(succeeded(outcome));
     expect_spectrum(outcome, expected,
                     std::stod(outcome.summary()["options"]["tol"].get<std::string>()));

@@ -45,7 +45,7 @@ TEST(SavedModel, AnswersAsADirectRunDoes) {
 TEST(SavedModel, OfAGivenRankServesItsOwnTimesOnly) {
   const Sandbox sandbox;
   for (const std::string method : {"btq", "olr"}) {
-    const std::string options = medium_plate + " -rank 30 -method " + method;
+    const std::string options = fmt::format("{} -rank 30 -method {}", medium_plate, method);
     ASSERT_TRUE(succeeded(sandbox.run("reduce" + options, {.out = "saved"})));
     const Outcome saved = sandbox.run("infer -model saved/model.h5 -data runs/plate/data.csv");
     ASSERT_TRUE(succeeded(saved));

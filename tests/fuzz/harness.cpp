@@ -9,7 +9,7 @@
 namespace backcast::fuzz {
 
 std::filesystem::path as_file(std::string_view bytes, const char* name) {
-  const std::filesystem::path path = fmt::format("{}-{}", getpid(), name);
+  std::filesystem::path path = fmt::format("{}-{}", getpid(), name);
   std::filesystem::remove(path);  // replacing a file's content would wait for the disk
   write_file(path, bytes);
   return path;

@@ -62,7 +62,7 @@ Truth dense_forecast(const Problem& problem, const Vector& mean, const Matrix& c
 // Returns the forecast at the unknowns.
 Forecast expect_forecast(const Forecaster& forecaster, const Truth& truth,
                          const Functionals& probes, const Times& times, Index directions = 384) {
-  const Forecast nodes = forecaster.everywhere(times.values(), directions);
+  Forecast nodes = forecaster.everywhere(times.values(), directions);
   const Forecast sites = forecaster.at(probes, times.values());
   const Index unknowns = truth.std.rows() - probes.count();
   const Eigen::ArrayXXd scale = truth.scale;

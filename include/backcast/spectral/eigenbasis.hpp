@@ -44,8 +44,8 @@ class Eigenbasis {
   /// it cannot, and the ledger has a note that says so.
   [[nodiscard]] bool certified() const { return certified_; }
 
-  /// The least number of modes, from `count` up, that splits no cluster.
-  [[nodiscard]] Index whole_clusters(Index count) const;
+  /// The least number of modes, from `least` up, that splits no cluster.
+  [[nodiscard]] Index whole_clusters(Index least) const;
 
   /// How many eigenvalues are below the bound: exact at the price of a factorisation, and by
   /// Weyl's law where there is no factor.
@@ -59,7 +59,7 @@ class Eigenbasis {
 
  private:
   [[nodiscard]] const Pencil& pencil() const;
-  [[nodiscard]] double guess_value(double count) const;
+  [[nodiscard]] double guess_value(double modes) const;
   void add_slice(Index wanted);
   void add_by_slepc(Index wanted);
   [[nodiscard]] bool are_eigenpairs(const Eigenpairs& modes) const;
