@@ -10,7 +10,6 @@
 #include "backcast/model/heat_model.hpp"
 #include "backcast/model/log_file.hpp"
 #include "backcast/model/site_file.hpp"
-#include "backcast/petsc/ledger.hpp"
 
 namespace backcast {
 namespace {
@@ -75,11 +74,7 @@ nlohmann::json run(const std::vector<std::string>& words) {
   if (task == "filter") return filter(words.at(3), words.at(4));
   const HeatModel model = plate(words[1], std::stoi(words.at(3)));
   if (task == "slepc") return slepc_modes(model.diffusion, std::stoi(words.at(4)));
-  nlohmann::json report = infer(words[1], model);
-  report["solves"] = ledger().solves;
-  report["factorisations"] = ledger().factorisations;
-  report["solver_seconds"] = ledger().solver_seconds;
-  return report;
+  return infer(words[1], model);
 }
 
 }  // namespace
