@@ -112,13 +112,13 @@ def features(shrink: int) -> Iterator[Work]:
 
 def huge(shrink: int) -> Iterator[Work]:
     yield Work("plate-2000", "program", f"infer @plate {box(shrink, 2000, 2000)}", 2)
+    yield Work("river-250k", "program",
+               f"reduce @contaminant {box(shrink, 1000, 250)} -method btq {SPECTRUM}", 2)
     yield Work("cube-log", "program", "simulate @cube")
     yield Work("cube-100", "program",
                f"infer -diffusivity 0.05 -noise_std 0.01 -prior_scale 10 "
                f"{box(shrink, 100, 100, 100)} -sensors {{runs}}/cube/sensors.csv "
                "-data {out}/cube-log/data.csv", 2)
-    yield Work("river-250k", "program",
-               f"reduce @contaminant {box(shrink, 1000, 250)} -method btq {SPECTRUM}", 2)
 
 
 SUITES = {"headline": headline, "features": features, "huge": huge}

@@ -29,6 +29,13 @@ bool has_package(Mat matrix, MatSolverType package, MatFactorType type) {
   return available == PETSC_TRUE;
 }
 
+/// As in 3D, where BoomerAMG's coarse levels fill in and aggregation is three times faster.
+bool has_wide_stencil(Mat matrix) {
+  MatInfo info;
+  check(MatGetInfo(matrix, MAT_GLOBAL_SUM, &info));
+  return info.nz_used > 12 * static_cast<double>(global_rows(matrix));
+}
+
 /// The largest magnitude in each of this rank's rows.
 Vector row_sizes(Mat matrix) {
   OwnedVec sizes;
@@ -131,7 +138,7 @@ class KspSolver : public Solver {
       check(PCSetType(pc, cholesky ? PCCHOLESKY : PCLU));
       check(PCFactorSetMatSolverType(pc, package.c_str()));
     } else {
-      check(PCSetType(pc, default_multigrid));
+      check(PCSetType(pc, symmetric_ && has_wide_stencil(matrix_) ? PCGAMG : default_multigrid));
     }
     try {
       check(KSPSetFromOptions(ksp_));

@@ -39,12 +39,16 @@ void prefer_huge_pages([[maybe_unused]] double* data, [[maybe_unused]] Index siz
 #endif
 }
 
+constexpr Index large_buffer = 1 << 25;
+
 Buffer::Buffer(Index size)
     : data_(static_cast<double*>(std::aligned_alloc(64, (size / 8 + 1) * 64))), size_(size) {
   if (!data_) {
     throw ComputeError("{:.2g} GB more are not to be had; state what there is with -memory",
                        8e-9 * static_cast<double>(size));
   }
+  // A large factor seldom fits the holes that malloc keeps, which would then only raise the peak.
+  if (size > large_buffer) malloc_trim(0);
   prefer_huge_pages(data(), size);
   std::fill_n(data(), size, 0.0);
 }
