@@ -63,7 +63,7 @@ void start_mpi_quickly() {
   }
   const bool lone = !any_set({"PMIX_RANK"});
   if (lone) set_default("OMPI_MCA_ess_singleton_isolated", "1");
-  // Such processes would share a session folder, which one that ends removes under one that starts.
+  // Such processes would share a scratch folder, which one that ends removes under one that starts.
   if (lone) set_default("OMPI_MCA_orte_create_session_dirs", "0");
   if (lone) set_default("OMPI_MCA_sharedfp", "^sm");
   if (lone || any_set({"OMPI_COMM_WORLD_SIZE"})) set_default("OMPI_MCA_pml", "ob1");

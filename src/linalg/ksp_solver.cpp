@@ -137,6 +137,11 @@ class KspSolver : public Solver {
           symmetric_ && has_package(matrix_, package.c_str(), MAT_FACTOR_CHOLESKY);
       check(PCSetType(pc, cholesky ? PCCHOLESKY : PCLU));
       check(PCFactorSetMatSolverType(pc, package.c_str()));
+      // UMFPACK's own 0.001 loses three digits on lightly damped oscillators. No call sets it.
+      const char* const pivoting = "-mat_umfpack_sym_pivot_tolerance";
+      if (package == MATSOLVERUMFPACK && text_option(pivoting).empty()) {
+        check(PetscOptionsSetValue(nullptr, pivoting, "0.1"));
+      }
     } else {
       check(PCSetType(pc, symmetric_ && has_wide_stencil(matrix_) ? PCGAMG : default_multigrid));
     }
