@@ -58,13 +58,15 @@ double spectrum_gap(const std::vector<Spectrum>& coarse, const std::vector<Spect
 // Turns the gaps of a sequence that converges geometrically into the error of its last term.
 class Tail {
  public:
-  double after(double gap) {
+  // If the convergence is erratic, one small gap is not trusted without the one before.
+  double after(double gap, bool erratic) {
     const double ratio = gap > 0 ? std::min(gap / previous_, 0.9) : 0;
     // A step that stagnates leaves a gap far below the trend, and the error as it was.
     const double by_trend = ratio_ > 0 ? previous_ * ratio_ * ratio_ : 0;
+    const double smoothed = erratic && std::isfinite(previous_) ? std::sqrt(gap * previous_) : 0;
     previous_ = gap;
     ratio_ = ratio;
-    return std::max(by_trend, gap * std::max(1.0, ratio / (1 - ratio)));
+    return std::max({by_trend, smoothed, gap * std::max(1.0, ratio / (1 - ratio))});
   }
 
  private:
@@ -89,10 +91,11 @@ class Sequence {
     const Observations& observations = problem_.observations;
     coarse = std::exchange(fine, solve(std::move(projection)));
     const bool exact = fine->projection.converged;
+    const bool erratic = !problem_.system.symmetric && fine->projection.is_exact_in_time();
     if (!exact) {
       const auto before = std::exchange(spectra_, spectra_of(*fine, observations, goal_));
       if (!coarse) return INFINITY;
-      fine->spectrum_error = spectrum_tail_.after(spectrum_gap(before, spectra_));
+      fine->spectrum_error = spectrum_tail_.after(spectrum_gap(before, spectra_), erratic);
     }
     const double spectrum_error = max_over(problem_.comm(), fine->spectrum_error);
     double met = spectrum_error / goal_.spectrum_tolerance * goal_.demand.tolerance;
@@ -107,7 +110,7 @@ class Sequence {
     fine->variance_ratio = now.variance_ratio;
     if (!exact) {
       const Errors gap = witnessed(*coarse).gap_to(now);
-      fine->errors = {mean_tail_.after(gap.mean), std_tail_.after(gap.std)};
+      fine->errors = {mean_tail_.after(gap.mean, erratic), std_tail_.after(gap.std, erratic)};
     }
     fine->errors.mean =
         std::max(fine->errors.mean, rounding_error(*fine, observations.last_time()));
