@@ -32,7 +32,7 @@ class Krylov final : public Propagator {
   std::optional<Projection> next() override {
     if (galerkin_.size() >= most_vectors) return std::nullopt;
     // Successive projections must differ by a turn of every pole for their gap to mean anything.
-    const Index enough = galerkin_.size() + std::max<Index>(4, galerkin_.size() / 14);
+    const Index enough = galerkin_.size() + std::max<Index>(8, galerkin_.size() / 14);
     const Index turns = std::clamp<Index>(poles_.distinct(), 1, 4);
     for (Index turn = 0; load_.cols() > 0 && (turn < turns || galerkin_.size() < enough); ++turn) {
       step();
