@@ -17,7 +17,7 @@ from statistics import linear_regression
 from matplotlib.figure import Figure
 
 Row = dict[str, float]
-COUNTS = ["rank_mb", "memory_balance", "messages", "message_mb", "reductions", "iterations"]
+COUNTS = ["rank_mb", "messages", "message_mb", "reductions", "iterations"]
 LOG_LINES = {"messages": ("MPI Msg Count", 1), "message_mb": (r"MPI Msg Len \(bytes\)", 1e-6),
              "reductions": ("MPI Reductions", 1)}
 
@@ -29,15 +29,15 @@ def read_arguments() -> argparse.Namespace:
     parser.add_argument("--launcher", default="mpirun -n", help="a rank count is appended to it")
     parser.add_argument("--program", default=str(Path(__file__).parents[2] / "build/backcast"))
     parser.add_argument("--project", type=int, metavar="RANKS",
-                        help="add a row for so many ranks, from power laws through the last three")
+                        help="add a row for so many ranks, from lines through the last three")
     parser.add_argument("--out", type=Path, default=Path("out/scaling"))
     parser.add_argument("command", nargs="+", help="backcast's command and options")
     arguments = parser.parse_args()
     arguments.ranks = [int(count) for count in arguments.ranks.split(",")]
     if arguments.kind == "weak" and "-box" not in arguments.command[:-1]:
         parser.error("a weak study needs -box, the mesh for one rank")
-    if arguments.project and len(set(arguments.ranks)) < 3:
-        parser.error("--project needs three rank counts")
+    if arguments.project and (arguments.kind != "weak" or len(set(arguments.ranks)) < 3):
+        parser.error("--project needs a weak study with three rank counts")
     return arguments
 
 
@@ -71,13 +71,12 @@ def run(arguments: argparse.Namespace, ranks: int) -> Row:
 
 
 def projected(rows: list[Row], ranks: int) -> Row:
-    """Times are left out: they depend on a network that the study may not have used."""
+    """The interface between the ranks grows with their number, and so do these counts."""
     result: Row = {"ranks": ranks}
     for name in ["unknowns", *COUNTS]:
-        if all(row[name] > 0 for row in rows[-3:]):
-            slope, intercept = linear_regression([math.log(row["ranks"]) for row in rows[-3:]],
-                                                 [math.log(row[name]) for row in rows[-3:]])
-            result[name] = math.exp(intercept) * ranks**slope
+        slope, intercept = linear_regression([row["ranks"] for row in rows[-3:]],
+                                             [row[name] for row in rows[-3:]])
+        result[name] = max(intercept + slope * ranks, rows[-1][name])
     return result
 
 
@@ -112,7 +111,7 @@ def main() -> None:
                                lineterminator="\n")
         table.writeheader()
         table.writerows({"source": source, **row} for source, row in labelled)
-    shown = ["ranks", "unknowns", "total_s", "efficiency", "row_balance", *COUNTS]
+    shown = ["ranks", "unknowns", "total_s", "efficiency", "row_balance", "memory_balance", *COUNTS]
     print(f"{'':10}", *(f"{name:>14}" for name in shown))
     for source, row in labelled:
         cells = (f"{row[name]:14.4g}" if name in row else " " * 14 for name in shown)

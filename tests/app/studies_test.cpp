@@ -32,8 +32,9 @@ TEST(ScalingStudy, KeepsEachRanksShareAndProjectsIt) {
   const Csv table(sandbox / "weak/scaling.csv");
   EXPECT_THAT(table.text("source"),
               testing::ElementsAre("measured", "measured", "measured", "projection"));
-  EXPECT_THAT(table.numbers("unknowns"),
-              testing::ElementsAre(23 * 23, 33 * 33, 41 * 41, testing::DoubleNear(6.6e4, 1e4)));
+  EXPECT_THAT(
+      table.numbers("unknowns"),
+      testing::ElementsAre(23 * 23, 33 * 33, 41 * 41, testing::DoubleNear(100 * 24 * 24, 500)));
   EXPECT_GT(table.numbers("messages")[2], 0);
   EXPECT_THAT(read_file(sandbox / "weak/scaling.svg"), testing::HasSubstr("Weak scaling by phase"));
 }
